@@ -1,0 +1,1 @@
+"""The pure capture pipeline: clean, redact, classify, tier, provenance and tags."""

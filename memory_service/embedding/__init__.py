@@ -1,0 +1,1 @@
+"""Models: passages, loading, the two engines and the reranker."""

@@ -1,0 +1,1 @@
+"""The pure half of recall: words, the query builder, ranking and context packing."""

@@ -1,0 +1,1 @@
+"""One small module for each use case. Transactions begin and end here."""
