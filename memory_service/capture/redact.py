@@ -260,7 +260,8 @@ _FINDERS: tuple[tuple[str, Callable[[str], Iterator[_Span]]], ...] = (
 
 
 def _replace(text: str, spans: Iterator[_Span], found: set[str]) -> str:
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end, type_ in spans:
         parts += text[position:start], f"{_MARK}{type_}]"
         found.add(type_)

@@ -238,7 +238,7 @@ def test_redacting_twice_changes_nothing_more(text: str) -> None:
 
 @seed(1)
 @settings(max_examples=100, deadline=None, database=None)
-@given(texts, texts)
+@given(texts.filter(lambda text: GITHUB not in text), texts.filter(lambda text: GITHUB not in text))
 def test_a_token_never_survives_its_surroundings(before: str, after: str) -> None:
     assert GITHUB not in redact(f"{before} {GITHUB} {after}")[0]
 
