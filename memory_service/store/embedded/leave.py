@@ -1,0 +1,12 @@
+"""Run in place of a process that was killed: stops the server if that was its last user."""
+
+import sys
+from pathlib import Path
+
+from memory_service.store.embedded.folders import Layout
+from memory_service.store.embedded.server import Server
+from memory_service.store.embedded.supervisor import stop_if_unused
+
+if __name__ == "__main__":
+    layout = Layout(Path(sys.argv[1]))
+    stop_if_unused(layout, Server(layout))

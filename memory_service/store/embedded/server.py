@@ -1,0 +1,145 @@
+"""Starting, recognising and stopping the PostgreSQL processes of one data folder."""
+
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+
+from memory_service.store.embedded.accounts import hand_over, server_account
+from memory_service.store.embedded.binaries import launch
+from memory_service.store.embedded.errors import USE_EXTERNAL, EmbeddedError
+from memory_service.store.embedded.folders import Layout
+from memory_service.store.embedded.locks import Lock
+from memory_service.store.embedded.settings import SETTINGS
+
+_START_SECONDS = 300  # replaying the write-ahead log after a crash can take long on a slow disk
+_STOP_SECONDS = 60
+_KILL_SECONDS = 10
+_POLL_SECONDS = 0.003
+_LOG_BYTES = 1 << 20
+_STATUS_LINE = 7  # of postmaster.pid
+
+
+class Server:
+    """Whoever calls `start` or `stop` holds the control lock."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        folder = layout.data.stat()
+        # A process id proves nothing: ids are reused, and a copied folder names the original's server. This name shows
+        # in the title of each of our processes and of no other.
+        self._name = f"memory-service-{folder.st_dev:x}-{folder.st_ino:x}-db"
+
+    def is_ready(self) -> bool:
+        return self._status() == "ready" and self._postmaster() is not None
+
+    def start(self) -> None:
+        """Return once the server accepts connections, whether it was running, starting, stopping or dead."""
+        self._await(lambda: self.is_ready() or self._postmaster() is None, _START_SECONDS, "start")
+        if self.is_ready():
+            return
+        child = self._launch()
+        self._await(lambda: self.is_ready() or child.returncode is not None, _START_SECONDS, "start")
+        if not self.is_ready():
+            last_words = "\n".join(self._layout.log.read_text(errors="replace").splitlines()[-5:])
+            raise EmbeddedError(
+                f"PostgreSQL stopped while starting. The end of {self._layout.log}:\n{last_words}\n"
+                f"Put that right, or {USE_EXTERNAL}."
+            )
+
+    def stop(self) -> None:
+        if postmaster := self._postmaster():
+            with suppress(psutil.NoSuchProcess):
+                postmaster.send_signal(signal.SIGINT)  # end the sessions, write a checkpoint, exit
+            _wait_for(lambda: not self._is_ours(postmaster), _STOP_SECONDS)
+        self.kill()
+
+    def kill(self) -> None:
+        """End whatever is left. What was committed is in the write-ahead log."""
+        _wait_for(self._kill_round, _KILL_SECONDS)
+
+    def trim_log(self) -> None:
+        log = self._layout.log
+        with suppress(OSError):  # a full disk must not keep the server from starting
+            if log.stat().st_size > _LOG_BYTES:
+                shutil.copyfile(log, log.with_suffix(".log.old"))
+                os.truncate(log, 0)  # in place: the server keeps it open
+
+    def _launch(self) -> subprocess.Popen[bytes]:
+        with Lock(self._layout.server_lock) as running, self._layout.log.open("ab") as log:
+            # A backend in the middle of a query outlives a killed postmaster, and could still write to the data.
+            if not running.try_take():
+                self.kill()
+                if not _wait_for(running.try_take, _KILL_SECONDS):
+                    raise EmbeddedError(
+                        f"{self._layout.data} is in use by a PostgreSQL that this process cannot see, perhaps in "
+                        f"another container. Stop that one, or {USE_EXTERNAL} and share it."
+                    )
+            # With the lock in hand these are known to be stale; PostgreSQL would believe a reused process id.
+            for stale in (self._layout.pid_file, *self._layout.data.glob(".s.PGSQL.*")):
+                stale.unlink(missing_ok=True)
+            account = server_account()
+            hand_over(self._layout.data, account)
+            options = [f"--{name}={value}" for name, value in {"cluster_name": self._name, **SETTINGS}.items()]
+            child = launch(
+                "postgres", options, data=self._layout.data, account=account, output=log, inherit=[running.descriptor]
+            )
+        threading.Thread(target=child.wait, name="postgres-exit", daemon=True).start()  # leaves no zombie
+        return child
+
+    def _await(self, condition: Callable[[], bool], seconds: float, action: str) -> None:
+        if not _wait_for(condition, seconds):
+            raise EmbeddedError(f"PostgreSQL did not {action} in {seconds} seconds. See {self._layout.log} for why.")
+
+    def _kill_round(self) -> bool:
+        """Kill our processes; true when there were none."""
+        left = [process for process in map(_process, psutil.pids()) if process and self._is_ours(process)]
+        for process in left:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return not left
+
+    def _postmaster(self) -> psutil.Process | None:
+        lines = self._pid_file()
+        process = _process(int(lines[0])) if lines and lines[0].isdecimal() else None
+        return process if process and self._is_ours(process) else None
+
+    def _status(self) -> str | None:
+        lines = self._pid_file()
+        return lines[_STATUS_LINE].strip() if len(lines) > _STATUS_LINE else None
+
+    def _pid_file(self) -> list[str]:
+        try:
+            return self._layout.pid_file.read_text(errors="replace").split("\n")
+        except FileNotFoundError:
+            return []
+
+    def _is_ours(self, process: psutil.Process) -> bool:
+        try:
+            if process.name() != "postgres" or self._name not in " ".join(process.cmdline()):
+                return False
+            return os.geteuid() in (0, process.uids().real)
+        except psutil.Error:
+            return False
+
+
+def _process(pid: int) -> psutil.Process | None:
+    try:
+        return psutil.Process(pid)
+    except psutil.Error:
+        return None
+
+
+def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
