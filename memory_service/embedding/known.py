@@ -1,0 +1,19 @@
+"""What is known about particular models and is not in their files."""
+
+import re
+
+# The cosine under which nothing matches, by the start of the weights' SHA-256, so that it holds for a copy in a folder.
+FLOORS = {
+    "ae6f20cc5dc43304": 0.62,  # ibm-granite/granite-embedding-107m-multilingual
+}
+
+_E5 = re.compile(r"intfloat/(multilingual-)?e5-(small|base|large)(-v2)?")
+
+
+def floor(weights_digest: str) -> float | None:
+    return FLOORS.get(weights_digest[:16])
+
+
+def prompts(name: str) -> dict[str, str]:
+    """The prefixes of models that were trained with them but declare them only in their documentation."""
+    return {"query": "query: ", "document": "passage: "} if _E5.fullmatch(name) else {}
