@@ -1,0 +1,35 @@
+"""Turns a text into the model's input. Training and classifying share this one definition."""
+
+import math
+import re
+from bisect import bisect
+from itertools import pairwise
+
+from memory_service.capture.content.cues import Cue, opening_word
+from memory_service.capture.content.excerpt import Excerpt
+
+_MAX_WORDS = 100
+_LENGTH_STEPS = (3, 6, 12, 25, 60, 110)  # in words
+# A verb alone does not tell a prompt from a rule, but the company that it keeps does.
+_CROSSED = ("order", "policy", "outcome", "machinery")
+_CROSS_VALUE = 0.5
+_WORDS_NORM = 2.0
+_NUMBER = re.compile(r"\d+")
+
+
+def cue_feature(cue: Cue) -> str:
+    return f"cue:{cue.name}"
+
+
+def features_of(excerpt: Excerpt, cues: list[Cue]) -> dict[str, float]:
+    words = _NUMBER.sub("0", " ".join(excerpt.words[:_MAX_WORDS])).split()
+    terms = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
+    # Words share a fixed weight, so that a long text is not more certain merely for being long.
+    features = dict.fromkeys((f"word:{term}" for term in terms), _WORDS_NORM / math.sqrt(len(terms) + 3))
+    features[f"opens:{_NUMBER.sub('0', opening_word(excerpt))}"] = 0.7
+    features[f"length:{bisect(_LENGTH_STEPS, len(excerpt.words))}"] = 1.0
+    features.update((cue_feature(cue), 1.0) for cue in cues)
+    for cue in cues:
+        if cue.name in _CROSSED:
+            features.update((f"both:{cue.name}+{other.name}", _CROSS_VALUE) for other in cues if other is not cue)
+    return features

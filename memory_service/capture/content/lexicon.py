@@ -1,0 +1,103 @@
+"""Classes of words in English, Portuguese and Spanish, in lower case and without accents.
+
+They let the model carry what it learnt about one word over to the others of its class.
+"""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Verbs that open a piece of work.
+TASK_VERBS = _words("""
+    add address adjust analyse analyze apply archive audit build bump change check clean cleanup close commit compare
+    complete configure continue convert copy create debug delete deploy describe diagnose disable do double-check draft
+    drop edit enable examine execute explain explore extract fetch figure find finish fix format generate get give go
+    grab help implement improve init inspect install integrate investigate kill launch lint list load look make mark
+    merge migrate modify move open optimise optimize plan polish prepare print proceed publish pull push put re-run read
+    rebase rebuild recheck redo refactor regenerate release remove rename replace reproduce rerun research resolve
+    restart restore resume retry revert review revise rewrite rollback run save scan search see send set setup ship show
+    simplify spawn split squash stage start stop suggest summarise summarize switch sync take tell test tidy translate
+    try turn undo update upgrade validate verify walk work write
+    abra abre adiciona adicione ajuda ajude ajusta ajuste altera altere analisa analise apaga apague arruma arrume
+    atualiza atualize cade commita conserta conserte continua corrige corrija cria crie deixa escreva escreve executa
+    explica explique faca faz gera gere implementa implemente instala instale investiga investigue leia liste manda
+    melhora melhore mostra mostre muda mude olha procura procure refatora refatore remova renomeia resolva resuma
+    reverte revisa roda rode segue sobe tenta tente termina testa teste tira traduz troca veja verifica verifique
+    actualiza agrega analiza anade arregla ayudame borra busca cambia comprueba corre crea dame deshaz despliega dime
+    ejecuta elimina escribe explicame genera haz intenta lee limpia mejora mira muestra muestrame pon prueba quita
+    refactoriza renombra revierte sigue sube traduce
+""")
+
+# Verbs that open a way of working.
+POLICY_VERBS = _words("""
+    adopt allow assume avoid call consider declare define document emit enforce ensure expose favor favour follow handle
+    import include keep limit log maintain name note pass pin place prefer prefix raise reject rely remember require
+    respect return reuse store throw treat use wrap
+    adote evita evitar evite guarda guarde lembra lembre mantem mantenha manter prefere preferir prefira trate usa usar
+    utilize manten mantener prefiere recuerda utiliza
+""")
+
+# Words that make an order a standing one.
+STANDING = _words("""
+    always never whenever must unless avoid prefer prefers preferred convention policy rule forbidden mandatory
+    sempre nunca jamais evite prefira prefiro prefere regra convencao politica proibido obrigatorio devem
+    siempre jamas evita prefiere prefiero regla convencion prohibido obligatorio deben
+""")
+CONDITIONS = _words("""
+    before after when every each any only instead rather via per otherwise default
+    antes depois apos quando cada qualquer apenas somente padrao despues cuando cualquier solo
+""")
+DECISIONS = _words("""
+    because decided decision chose chosen agreed rationale therefore consequences trade-off tradeoff lesson learned
+    gotcha ensures prevents avoids allows requires means causes provides
+    pois decidimos decidido decisao escolhemos licao motivo elegimos acordamos leccion
+""")
+
+QUESTION_OPENERS = _words("""
+    what what's whats why how where where's which who is are does did can could would should will was have has any
+    isn't shouldn't qual quais como onde pode podes poderia consegue que cual cuales donde puedes podrias cuanto quanto
+""")
+REPLIES = _words("""
+    ok okay k kk y yes yeah yep yup ya no nope nah sure thanks thx ty thank hmm hm wait hey hi hello oops oh ah ugh lgtm
+    alright cool nice actually sorry nvm approved agreed next again
+    sim beleza blz valeu obrigado obrigada oi opa isso certo bora si vale gracias hola dale oye espera bueno
+""")
+LEAD_INS = REPLIES | _words("""
+    now then and also just so but first please pls plz great good perfect right well quickly
+    agora entao e tambem por favor me ahora entonces tambien
+""")
+PLEAS = _words("please pls plz favor pfv porfa let's lets vamos")
+SECOND_PERSON = _words("you your you're u ur you've youre voce vc tu te puedes podrias")
+FIRST_PERSON = _words("i me my i'm im i'd i've ive eu meu minha quero preciso yo mi quiero necesito")
+POINTERS = _words("""
+    this these those it them here now again still above everything yet
+    isso isto esse essa aqui agora ainda tudo esto eso ese esa ahora todavia aun
+""")
+SLIPS = _words(
+    "dont doesnt didnt cant wont isnt thats whats im ive lets u ur pls plz idk btw wtf gonna wanna pra ta vc"
+)
+
+OUTCOMES = _words("""
+    passed passing passes pass failed failing fails failure failures succeeded successful successfully success finished
+    completed deployed built compiled exited crashed timed green skipped errors warnings merged pushed installed
+    passou passaram passando falhou falharam falhando falhas concluido concluida sucesso terminou erros
+    paso pasaron pasan fallo fallaron fallan fallos completado exito termino errores
+""")
+CHECKS = _words("""
+    test tests suite specs build lint linter typecheck ci pipeline deploy deployment coverage compilation checks job
+    teste testes compilacao cobertura prueba pruebas compilacion despliegue
+""")
+REPORT_WORDS = _words("""
+    summary report findings analysis investigation overview recommendations verdict handoff subagent sub-agent
+    resumo relatorio achados analise recomendacoes resumen informe hallazgos analisis recomendaciones
+""")
+DEEDS = _words("""
+    implemented added created fixed updated removed modified changed reviewed verified found identified refactored
+    analyzed analysed searched examined investigated completed wrote ran checked confirmed
+    implementei adicionei criei corrigi atualizei analisei encontrei revisei anadi corregi actualice analice encontre
+""")
+MACHINERY = _words("""
+    hook hooks fired triggered invoked session session_id tool tool_name event matcher stdin payload subagent
+    gancho sessao sesion evento ferramenta herramienta disparado
+""")
