@@ -9,15 +9,24 @@ from memory_service.capture.content.model import Model, shipped_model
 from memory_service.capture.content.structure import first_match
 from memory_service.protocol.kinds import NOISE_KINDS, Kind
 
-# Hiding a real memory is the costly mistake, so noise takes well over even odds.
-NOISE_THRESHOLD = 0.75
+# Hiding a real memory is the costly mistake, so noise takes well over even odds, and more where more would be lost.
+NOISE_THRESHOLD = 0.7
+LONG_NOISE_THRESHOLD = 0.9
+LONG_WORDS = 30
 
-# A kind also needs one of its cues: vocabulary and brevity alone never move a record.
+# A kind needs one of its cues as well as the model's vote: vocabulary and brevity alone never move a record.
 _NEEDS = {
     Kind.USER_PROMPT: {
-        *("order", "command", "question", "asks", "reply", "plea", "wish", "complaint", "mention", "slip"),
+        "order", "later_order", "command", "question", "asks", "reply", "bare_reply", "plea", "wish", "complaint", "mention", "for_now",
     },
-    Kind.HOOK_EVENT: {"event", "machinery", "timestamp", "tag", "pairs", "json"},
+    Kind.HOOK_EVENT: {"event_first", "lifecycle", "timestamp", "tag", "pairs", "json"},
+    Kind.DISPATCH_SUMMARY: {"report", "deeds", "narration", "sections", "heading", "delegation"},
+}  # fmt: skip
+# Cues that rule a kind out, whatever the model says.
+_BARRED_BY = {
+    Kind.USER_PROMPT: {"speaker", "maxim", "from_now", "answer", "heading"},
+    Kind.HOOK_EVENT: {"speaker", "maxim", "statement"},
+    Kind.DISPATCH_SUMMARY: {"speaker"},
 }
 _READS_LIKE = {
     Kind.USER_PROMPT: "a prompt",
@@ -54,19 +63,21 @@ def best_guess(text: str, model: Model) -> Guess:
     noise = min(1.0, probabilities[Kind.USER_PROMPT] + probabilities[Kind.HOOK_EVENT])
     names = {cue.name for cue in cues}
     kind = max(probabilities, key=probabilities.__getitem__)
-    if kind in NOISE_KINDS and (noise < NOISE_THRESHOLD or not _may_hide(kind, names)):
+    threshold = LONG_NOISE_THRESHOLD if len(excerpt.words) > LONG_WORDS else NOISE_THRESHOLD
+    if not _is_allowed(kind, names) or (kind in NOISE_KINDS and noise < threshold):
         kind = Kind.DURABLE_MEMORY
     return Guess(kind, _reason(kind, cues, model), noise)
 
 
-def _may_hide(kind: Kind, cues: set[str]) -> bool:
-    return not cues.isdisjoint(_NEEDS[kind])
+def _is_allowed(kind: Kind, cues: set[str]) -> bool:
+    has_evidence = kind not in _NEEDS or not cues.isdisjoint(_NEEDS[kind])
+    return has_evidence and cues.isdisjoint(_BARRED_BY.get(kind, ()))
 
 
 def _reason(kind: Kind, cues: list[Cue], model: Model) -> str:
     if kind is Kind.DURABLE_MEMORY:
         return "nothing in the content marks another kind"
-    support = {cue.wording: model.support(cue_feature(cue), kind) for cue in cues}
+    support = {cue.wording: cue.value * model.support(cue_feature(cue), kind) for cue in cues}
     strongest = [
         wording for wording in sorted(support, key=support.__getitem__, reverse=True)[:2] if support[wording] > 0
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from memory_service.capture.content import lexicon
@@ -15,6 +16,7 @@ class Cue(NamedTuple):
     name: str
     wording: str  # completes "it …"
     holds: _Test
+    value: float = 1.0  # as a feature; a larger one lets few examples earn a cue a large weight
 
 
 def opening_word(excerpt: Excerpt) -> str:
@@ -54,18 +56,66 @@ def _says(pattern: str) -> _Test:
     return lambda excerpt: compiled.search(excerpt.folded, 0, 240)
 
 
-_STATES = frozenset({"is", "are", "was", "were", "has", "lives", "uses", "takes", "runs", "es", "son", "sao", "fica"})
-_has_label = _starts(r"(?: \[[^\]\n]{1,32}\][ ] )? [^\W\d_][\w.'/-]* (?: [ ][\w.'()&/-]+ ){0,3} : \s")
+def _briefly(test: _Test) -> _Test:
+    """For words that mean little in a long text: an article, too, may open with "Yes" or "How"."""
+    return lambda excerpt: len(excerpt.words) <= 30 and test(excerpt)
+
+
+_has_label = _starts(r"[^\W\d_][\w.'/-]* (?: [ ][\w.'()&/-]+ ){0,3} : [ ]")
+_has_name = _starts(r"(?: \[[^\]\n]{1,32}\][ ] )? (?: [^\W\d_]+ | [A-ZÀ-Þ][\w.'-]* (?:[ ][A-ZÀ-Þ][\w'-]*){1,2} ) : [ ]")
+_is_event = _starts(rf"(?: \[[^\]\n]{{1,32}}\][ ] )? {HOOK_EVENTS}")
+_pauses = _starts(r"\w+ (?: [,.!] | $ )")
+_AFTER_REPLY = lexicon.LEAD_INS | lexicon.TASK_VERBS | lexicon.FIRST_PERSON | lexicon.SECOND_PERSON | lexicon.POINTERS
 # In "/admin requires a login" the path is the subject of a sentence.
 _has_command = _starts(
-    r"/[a-z][\w-]*(?:[:.][a-z][\w-]*)* \s+ (?! (?:[a-z]+[^s\W]s|is|must|should|can|will|and|or|endpoint|route|command|é|es) [ ] | [-—–=→][ >] )"
+    r"""/ (?! (?:tmp|etc|var|usr|opt|srv|mnt|home|data|api|v\d) \s ) [a-z][\w-]* (?: [:.][a-z][\w-]* ){0,3} \s++ (?!
+        (?: [a-z]+[^s\W]s | is | was | must | should | can | will | only | and | or | to | for | é | es
+          | endpoint | route | page | folder | directory | command ) [ ]
+      | [—–=→(] | -[ >-] )"""
 )
+
+
+def _has_speaker(excerpt: Excerpt) -> bool:
+    """`Name: text`, where the name is none that a program or an agent puts before its output."""
+    if not _has_name(excerpt) or _is_event(excerpt):
+        return False
+    label = excerpt.folded.partition(": ")[0]
+    return lexicon.OUTPUT_LABELS.isdisjoint(label.split()) and not label.endswith(("error", "exception"))
+
+
+def _after_opening(excerpt: Excerpt) -> tuple[str, ...]:
+    opening = opening_word(excerpt)
+    return excerpt.words[excerpt.words.index(opening) + 1 :] if opening else ()
+
+
+def _has_later_order(excerpt: Excerpt) -> bool:
+    """As in "that is wrong, fix it"."""
+    pairs = pairwise(excerpt.words[1:])
+    return any(verb in lexicon.TASK_VERBS and target in lexicon.TARGETS for verb, target in pairs)
+
+
+def _has_chained_order(excerpt: Excerpt) -> bool:
+    return any(
+        link in ("and", "then", "e", "y") and verb in lexicon.TASK_VERBS for link, verb in pairwise(excerpt.words[:30])
+    )
 
 
 def _gives_order(excerpt: Excerpt) -> bool:
     # Many of these verbs are nouns too, as in "Build cache is shared".
-    is_subject = not _STATES.isdisjoint(excerpt.words[1:3]) and lexicon.POINTERS.isdisjoint(excerpt.words[1:3])
+    rest = _after_opening(excerpt)[:2]
+    is_subject = not lexicon.STATES.isdisjoint(rest) and lexicon.DEFINITE.isdisjoint(rest[:1])
     return opening_word(excerpt) in lexicon.TASK_VERBS and not is_subject and not _has_label(excerpt)
+
+
+def _opens_as_reply(excerpt: Excerpt) -> bool:
+    """As in "no, the other one" and "ok do it", but not "no secrets in logs"."""
+    if lexicon.REPLIES.isdisjoint(excerpt.words[:1]):
+        return False
+    return bool(_pauses(excerpt)) or not _AFTER_REPLY.isdisjoint(excerpt.words[1:2])
+
+
+def _is_question(excerpt: Excerpt) -> bool:
+    return bool(excerpt.words) and excerpt.plain.endswith(("?", "？"))
 
 
 def _is_bare_reply(excerpt: Excerpt) -> bool:
@@ -75,10 +125,23 @@ def _is_bare_reply(excerpt: Excerpt) -> bool:
 CUES = (
     # How people address an agent
     Cue("order", "opens with an order", _gives_order),
-    Cue("command", "opens with a slash command", _has_command),
-    Cue("question", "ends in a question", lambda excerpt: excerpt.plain.endswith(("?", "？"))),
-    Cue("asks", "opens like a question", _opens_with(lexicon.QUESTION_OPENERS)),
-    Cue("reply", "opens like a reply", _first_word(lexicon.REPLIES)),
+    Cue("command", "opens with a slash command", _has_command, 4.0),
+    Cue("question", "ends in a question", _is_question, 2.0),
+    Cue(
+        "definite",
+        "is about one particular thing",
+        lambda excerpt: not lexicon.DEFINITE.isdisjoint(_after_opening(excerpt)[:1]),
+    ),
+    Cue("later_order", "goes on to give an order", _briefly(_has_later_order)),
+    Cue("chained_order", "gives one order after another", _has_chained_order),
+    Cue(
+        "for_now",
+        "is about this moment",
+        _says(r"for now|right now|this time|(?:this|that) (?:one|branch|file|pr|bug|error)|(?:we|you|i) just"),
+    ),
+    Cue("link", "ends in a link", _shows(r"https?://\S{1,200}\Z", within=1000)),
+    Cue("asks", "opens like a question", _briefly(_opens_with(lexicon.QUESTION_OPENERS))),
+    Cue("reply", "opens like a reply", _briefly(_opens_as_reply)),
     Cue("bare_reply", "is a bare reply", _is_bare_reply),
     Cue("plea", "makes a request", _uses(lexicon.PLEAS, within=30)),
     Cue(
@@ -93,11 +156,13 @@ CUES = (
         "complaint",
         "reports that something is wrong",
         _says(
-            r"still|(?:not|isn'?t|doesn'?t|didn'?t) work\w*|i(?:'?m)? (?:get|getting|got|see|seeing|don'?t see)"
-            r"|you (?:forgot|broke|missed|didn'?t)|(?:nao|no) funciona\w*|ainda|sigue"
+            r"^still|(?:it|it'?s|is|are) still \w+ing|(?:not|isn'?t|doesn'?t|didn'?t) work\w*|i(?:'?m)? (?:get|getting|got|see|seeing|don'?t see)"
+            r"|you (?:forgot|broke|missed|didn'?t)|(?:nao|no) funciona\w*|continua dando|sigue sin"
         ),
     ),
-    Cue("mention", "attaches a file or an image", _shows(r"(?<!\S) @[\w.-]+[/.] | \[(?:Image|Pasted[ ]text)[ ]\#")),
+    Cue(
+        "mention", "attaches a file or an image", _shows(r"(?<!\S) @[\w.-]+[/.] | \[(?:Image|Pasted[ ]text)[ ]\#"), 1.5
+    ),
     Cue("you", "addresses its reader", _uses(lexicon.SECOND_PERSON, within=30)),
     Cue("me", "speaks in the first person", _uses(lexicon.FIRST_PERSON, within=30)),
     Cue("pointer", "points at the work in hand", _uses(lexicon.POINTERS, within=14)),
@@ -114,11 +179,15 @@ CUES = (
     ),
     Cue("condition", "says when it applies", _uses(lexicon.CONDITIONS, within=30)),
     Cue("decision", "gives grounds", _uses(lexicon.DECISIONS, within=200)),
-    Cue("statement", "opens with a statement", _uses(_STATES, within=6)),
+    Cue("statement", "opens with a statement", _uses(lexicon.STATES, within=6)),
     Cue(
         "we", "speaks for a team", _first_word(frozenset({"we", "we'll", "we've", "our", "usamos", "nosso", "nuestro"}))
     ),
-    Cue("label", "opens with a label or a speaker", _has_label),
+    Cue("speaker", "opens with a speaker", _has_speaker, 2.0),
+    Cue("maxim", "opens like a rule", _opens_with(lexicon.ABSOLUTES)),
+    Cue("answer", "opens like an answer", _starts(r"(?:Yes|No|Sim|Não|Sí)\.\s+\S")),
+    Cue("prose", "is written in full sentences", _shows(r"[a-z)]\.\s{1,4}[A-ZÀ-Þ]")),
+    Cue("label", "opens with a label", _has_label),
     Cue("aside", "has an explanatory aside", _shows(r"[—–→;] | [ ]--?[ ] | [ ]\([^)\n]{2,60}\)", within=240)),
     Cue(
         "identifier", "names code", _shows(r"[a-z]_[a-z] | [a-z][A-Z] | \w\(\) | [ ]--[a-z] | [A-Z]_[A-Z]", within=240)
@@ -156,6 +225,23 @@ CUES = (
     Cue("pairs", "lists fields", _shows(r"\w=\S{1,80}[ ,|]{1,3}\w{1,30}=")),
     Cue("json", "is JSON", _starts(r"\[?\s*\{\s*[\"']")),
     Cue("event", "names a lifecycle event", _shows(HOOK_EVENTS, within=120)),
+    Cue(
+        "event_first",
+        "opens with a lifecycle event",
+        _starts(rf"\W? {HOOK_EVENTS} (?: :\w | \] | :?[ ][A-Z] | :?[ ]\w+= )"),
+        2.0,
+    ),
+    Cue(
+        "lifecycle",
+        "logs a step of a hook, tool or session",
+        _says(
+            r"(?:hooks?|sessions?|tool|subagent|event|compaction|sessao|sesion)\W+(?:\S+ ){0,2}"
+            r"(?:fired|triggered|invoked|called|started|ended|resumed|stopped|cancelled|completed|received"
+            r"|iniciada|encerrada|disparado|executado|ejecutado)"
+            r"|^(?:running|executing|calling) (?:\S+ )?(?:hooks?|tool)|^tool[ _](?:call|use|used|name)(?=[:=])"
+        ),
+        1.5,
+    ),
     Cue("machinery", "speaks of hooks and sessions", _uses(lexicon.MACHINERY, within=16)),
     # How agents report
     Cue("report", "announces a report", _uses(lexicon.REPORT_WORDS, within=40)),
@@ -172,6 +258,19 @@ CUES = (
             r"""(?i) ^(?:\w{1,12}[ ])? (?: summary | findings | status | verdict | results? | recommendations | changes[ ]made
                 | files[ ](?:changed|modified|created) | next[ ]steps | resum(?:o|en) ) [ ]* (?: : | $ )""",
             within=1000,
+        ),
+    ),
+    Cue(
+        "heading",
+        "opens with a report's heading",
+        _starts(r"(?i) [^\n.]{0,60} \b(?:findings|report|summary|analysis|review|complete|completed) :? \n"),
+        1.5,
+    ),
+    Cue(
+        "delegation",
+        "speaks of delegated work",
+        _says(
+            r"(?:sub-?)?agente?|worker|delegated|dispatched|handed|handoff|traspaso|task (?:\d+ )?(?:complete|done)\w*"
         ),
     ),
     Cue("lines", "runs over many lines", lambda excerpt: excerpt.plain.count("\n") >= 5),

@@ -12,7 +12,7 @@ _MAX_WORDS = 100
 _LENGTH_STEPS = (3, 6, 12, 25, 60, 110)  # in words
 # A verb alone does not tell a prompt from a rule, but the company that it keeps does.
 _CROSSED = ("order", "policy", "outcome", "machinery")
-_CROSS_VALUE = 0.5
+_CROSSES_NORM = 1.4
 _WORDS_NORM = 2.0
 _NUMBER = re.compile(r"\d+")
 
@@ -28,8 +28,9 @@ def features_of(excerpt: Excerpt, cues: list[Cue]) -> dict[str, float]:
     features = dict.fromkeys((f"word:{term}" for term in terms), _WORDS_NORM / math.sqrt(len(terms) + 3))
     features[f"opens:{_NUMBER.sub('0', opening_word(excerpt))}"] = 0.7
     features[f"length:{bisect(_LENGTH_STEPS, len(excerpt.words))}"] = 1.0
-    features.update((cue_feature(cue), 1.0) for cue in cues)
+    features.update((cue_feature(cue), cue.value) for cue in cues)
     for cue in cues:
         if cue.name in _CROSSED:
-            features.update((f"both:{cue.name}+{other.name}", _CROSS_VALUE) for other in cues if other is not cue)
+            value = _CROSSES_NORM / math.sqrt(len(cues) + len(words) / 4)
+            features.update((f"both:{cue.name}+{other.name}", value) for other in cues if other is not cue)
     return features

@@ -16,9 +16,10 @@ TASK_VERBS = _words("""
     grab help implement improve init inspect install integrate investigate kill launch lint list load look make mark
     merge migrate modify move open optimise optimize plan polish prepare print proceed publish pull push put re-run read
     rebase rebuild recheck redo refactor regenerate release remove rename replace reproduce rerun research resolve
-    restart restore resume retry revert review revise rewrite rollback run save scan search see send set setup ship show
+    restart restore resume retry revert review revise rewrite rollback run save scan search send set setup ship show
     simplify spawn split squash stage start stop suggest summarise summarize switch sync take tell test tidy translate
     try turn undo update upgrade validate verify walk work write
+    carry conduct dig perform pick reply solve spin tackle tag tweak swap wire
     abra abre adiciona adicione ajuda ajude ajusta ajuste altera altere analisa analise apaga apague arruma arrume
     atualiza atualize cade commita conserta conserte continua corrige corrija cria crie deixa escreva escreve executa
     explica explique faca faz gera gere implementa implemente instala instale investiga investigue leia liste manda
@@ -33,11 +34,19 @@ TASK_VERBS = _words("""
 POLICY_VERBS = _words("""
     adopt allow assume avoid call consider declare define document emit enforce ensure expose favor favour follow handle
     import include keep limit log maintain name note pass pin place prefer prefix raise reject rely remember require
-    respect return reuse store throw treat use wrap
+    respect return reuse see store throw treat use wrap
     adote evita evitar evite guarda guarde lembra lembre mantem mantenha manter prefere preferir prefira trate usa usar
     utilize manten mantener prefiere recuerda utiliza
 """)
 
+# What follows the verb when an order is about one thing and not about all of a kind.
+DEFINITE = _words(
+    "the this that these those it them my our me everything o os as esse essa isso el la los las este esto"
+)
+TARGETS = _words("it this that them these again me isso esto")
+STATES = _words("is are was were has lives uses takes runs requires es son sao fica")
+
+ABSOLUTES = _words("always never whenever avoid prefer sempre nunca jamais evite prefira siempre jamas evita")
 # Words that make an order a standing one.
 STANDING = _words("""
     always never whenever must unless avoid prefer prefers preferred convention policy rule forbidden mandatory
@@ -74,9 +83,7 @@ POINTERS = _words("""
     this these those it them here now again still above everything yet
     isso isto esse essa aqui agora ainda tudo esto eso ese esa ahora todavia aun
 """)
-SLIPS = _words(
-    "dont doesnt didnt cant wont isnt thats whats im ive lets u ur pls plz idk btw wtf gonna wanna pra ta vc"
-)
+SLIPS = _words("dont doesnt didnt cant wont isnt thats whats im ive lets u ur pls plz idk btw wtf gonna wanna vc")
 
 OUTCOMES = _words("""
     passed passing passes pass failed failing fails failure failures succeeded successful successfully success finished
@@ -101,3 +108,14 @@ MACHINERY = _words("""
     hook hooks fired triggered invoked session session_id tool tool_name event matcher stdin payload subagent
     gancho sessao sesion evento ferramenta herramienta disparado
 """)
+# What programs and agents put before a colon, where a conversation has the name of a speaker.
+OUTPUT_LABELS = (
+    MACHINERY
+    | CHECKS
+    | OUTCOMES
+    | REPORT_WORDS
+    | _words("""
+    error erro warning warn fatal info debug panic status result results total time exit notification stop active
+    pytest jest vitest mypy ruff eslint tsc npm make bash zsh sh git curl answer task done blocked
+""")
+)

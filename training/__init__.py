@@ -1,0 +1,1 @@
+"""Trains the content classifier. Not part of the installed package."""
