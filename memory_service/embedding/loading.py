@@ -16,12 +16,13 @@ def load_embedder(model: str, engine: str, cache: Path) -> Embedder:
 
     with _explained(model, engine):
         if engine == ONNXRUNTIME:
+            from memory_service.embedding.onnx_engine.cache import converted
             from memory_service.embedding.onnx_engine.models import OnnxEncoder
 
             folder = locate(model, engine, cache, check=embedder_architecture)
             architecture = embedder_architecture(folder)
             profile = read_profile(model, folder, cache)
-            return TextEmbedder(profile, OnnxEncoder(profile, architecture, cache))
+            return TextEmbedder(profile, OnnxEncoder(converted(profile, architecture, cache), architecture))
 
         from memory_service.embedding.torch_engine import TorchEncoder
 
@@ -32,11 +33,12 @@ def load_embedder(model: str, engine: str, cache: Path) -> Embedder:
 def load_reranker(model: str, engine: str, cache: Path) -> Reranker:
     with _explained(model, engine):
         if engine == ONNXRUNTIME:
+            from memory_service.embedding.onnx_engine.cache import converted
             from memory_service.embedding.onnx_engine.models import OnnxReranker
 
             folder = locate(model, engine, cache, check=reranker_architecture)
             architecture = reranker_architecture(folder)
-            return OnnxReranker(read_profile(model, folder, cache), architecture, cache)
+            return OnnxReranker(converted(read_profile(model, folder, cache), architecture, cache), architecture)
 
         from memory_service.embedding.torch_engine import TorchReranker
 

@@ -2,22 +2,57 @@
 
 import json
 import os
+import random
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from memory_service.embedding.onnx_engine.architecture import Architecture
-from memory_service.embedding.onnx_engine.graph import build_graph
-from memory_service.embedding.onnx_engine.weights import Weights
+from memory_service.embedding.onnx_engine.cache import GRAPH, OVERFLOW_TEST, TABLE
+from memory_service.embedding.onnx_engine.graph import Peaks, overflow_test_graph, probe_graph, quantised_graph
+from memory_service.embedding.onnx_engine.session import Session
+from memory_service.embedding.onnx_engine.table import table_chunks
+from memory_service.embedding.onnx_engine.tokeniser import Input, Tokeniser, convert_tokeniser
+from memory_service.embedding.onnx_engine.weights import TOKEN_TABLE, Weights
+
+_SAMPLE_LENGTHS = (4, 8, 16, 32, 64, 128)
+_COMMON_TOKENS = 30_000  # vocabularies begin with their frequent pieces
 
 
 def build(folder: Path, architecture: Architecture, target: Path) -> None:
-    graph = build_graph(Weights(folder / "model.safetensors"), architecture)
-    files = {"graph.onnx": graph.SerializeToString(), "tokenizer.json": (folder / "tokenizer.json").read_bytes()}
+    weights = Weights(folder / "model.safetensors")
+    files = convert_tokeniser((folder / "tokenizer.json").read_text(encoding="utf-8"))
+    tokeniser = Tokeniser(files, architecture.window, architecture.lower_case)
+    files[GRAPH] = quantised_graph(weights, architecture, _measure_peaks(weights, architecture, tokeniser))
+    files[OVERFLOW_TEST] = overflow_test_graph()
     for name, content in files.items():
-        with (target / name).open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        _write(target / name, [content])
+    _write(target / TABLE, table_chunks(weights))
+
+
+def _measure_peaks(weights: Weights, architecture: Architecture, tokeniser: Tokeniser) -> Peaks:
+    layers, graph = probe_graph(weights, architecture)
+    session = Session(graph, threads=1)
+    samples = _samples(tokeniser, weights.height(TOKEN_TABLE), pairs=architecture.output == "logit")
+    runs = [session.run(weights.rows(TOKEN_TABLE, sample.ids), sample.segments) for sample in samples]
+    return {layer: np.abs(np.concatenate(seen)).max(axis=0) for layer, *seen in zip(layers, *runs, strict=True)}
+
+
+def _samples(tokeniser: Tokeniser, vocabulary: int, pairs: bool) -> Iterator[Input]:
+    """Random tokens will do: which channels run large is a trait of the model, whatever it reads."""
+    chance = random.Random(0)
+    for length in _SAMPLE_LENGTHS:
+        ids = chance.choices(range(min(vocabulary, _COMMON_TOKENS)), k=length)
+        yield tokeniser.frame(ids[:8], ids) if pairs else tokeniser.frame(ids)
+
+
+def _write(path: Path, chunks: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(chunks)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 if __name__ == "__main__":

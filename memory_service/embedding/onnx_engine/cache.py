@@ -10,9 +10,14 @@ from pathlib import Path
 
 from memory_service.embedding.files import fingerprint
 from memory_service.embedding.onnx_engine.architecture import Architecture, unsupported
+from memory_service.embedding.onnx_engine.tokeniser import FILES
 from memory_service.embedding.profile import Profile
 
-_FORMAT = 1  # raise it when `build` writes anything different
+GRAPH = "graph.onnx"
+OVERFLOW_TEST = "overflow-test.onnx"
+TABLE = "tokens.f16"
+
+_FORMAT = 2  # raise it when `build` writes anything different
 
 
 def converted(profile: Profile, architecture: Architecture, cache: Path) -> Path:
@@ -20,19 +25,24 @@ def converted(profile: Profile, architecture: Architecture, cache: Path) -> Path
     if not (profile.folder / "model.safetensors").exists():
         raise unsupported(profile.folder, "it has no model.safetensors")
     entry = cache.resolve() / "graphs" / fingerprint(_FORMAT, profile.identity, asdict(architecture))
-    if entry.exists():
+    if _is_whole(entry):
         return entry
     from filelock import FileLock
 
     entry.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(entry.with_suffix(".lock")):
-        if not entry.exists():
+        if not _is_whole(entry):
             _build(profile.folder, architecture, entry)
     return entry
 
 
+def _is_whole(entry: Path) -> bool:
+    """Tools that free disk space take single files out of caches."""
+    return all((entry / name).exists() for name in (GRAPH, OVERFLOW_TEST, TABLE, *FILES))
+
+
 def _build(folder: Path, architecture: Architecture, entry: Path) -> None:
-    for abandoned in entry.parent.glob(f"{entry.name}-*"):
+    for abandoned in (entry, *entry.parent.glob(f"{entry.name}-*")):
         shutil.rmtree(abandoned, ignore_errors=True)
     staging = Path(tempfile.mkdtemp(prefix=f"{entry.name}-", dir=entry.parent))
     try:

@@ -1,60 +1,104 @@
-"""The ONNX graph of an encoder, with int8 weights.
+"""The ONNX graph of a BERT or XLM-R encoder.
 
-It reads one text at a time. That needs no padding or mask, costs a CPU no more than a batch does, and keeps a text's
-vector from depending on its neighbours. Tokens arrive already looked up, because their table is most of a multilingual
-model and can stay on disk.
+It reads one text at a time. That needs no padding or mask, costs a CPU little more than a batch does, and keeps a
+text's vector from depending on its neighbours. Tokens arrive already looked up in their table.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from memory_service.embedding.onnx_engine.architecture import Architecture
+from memory_service.embedding.onnx_engine.quantise import Quantised, quantise
+from memory_service.embedding.onnx_engine.session import OVERFLOW_TEST_WIDTH
 from memory_service.embedding.onnx_engine.weights import Weights
+
+Peaks = Mapping[str, NDArray[np.float32]]
 
 _FUSED = "com.microsoft"  # the domain of onnxruntime's own operators
 
 
-def build_graph(weights: Weights, architecture: Architecture) -> onnx.ModelProto:
-    return _Builder(weights, architecture).model()
+def probe_graph(weights: Weights, architecture: Architecture) -> tuple[list[str], bytes]:
+    """The names of the dense layers, and a graph in full precision that outputs what goes into each."""
+    builder = _Encoder(weights, architecture, peaks=None)
+    builder.result()
+    return list(builder.dense_inputs), builder.serialise(list(builder.dense_inputs.values()))
 
 
-class _Builder:
-    def __init__(self, weights: Weights, architecture: Architecture) -> None:
+def quantised_graph(weights: Weights, architecture: Architecture, peaks: Peaks) -> bytes:
+    """The graph with int8 weights, which outputs the text's vector or its logit."""
+    builder = _Encoder(weights, architecture, peaks)
+    return builder.serialise([builder.result()])
+
+
+def overflow_test_graph() -> bytes:
+    """A layer that sums its input through the largest weights there are."""
+    ones = np.ones((OVERFLOW_TEST_WIDTH, OVERFLOW_TEST_WIDTH), np.float32)
+    builder = _Graph(OVERFLOW_TEST_WIDTH)
+    return builder.serialise([builder.quantised_dense("tokens", quantise(ones, ones[0]), np.zeros_like(ones[0]))])
+
+
+class _Graph:
+    """A graph in the making. Methods add nodes and return the name of their result."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def serialise(self, results: Sequence[str]) -> bytes:
+        inputs = [
+            helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "length", self._width]),
+            helper.make_tensor_value_info("segments", TensorProto.INT64, [1, "length"]),
+        ]
+        outputs = [helper.make_tensor_value_info(self._node("Identity", r), TensorProto.FLOAT, None) for r in results]
+        graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
+        return bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
+
+    def quantised_dense(self, state: str, layer: Quantised, bias: NDArray[np.float32]) -> str:
+        damped = self._node("Mul", state, self._constant(layer.damping))
+        values: list[NDArray[Any]] = [layer.steps, layer.scales, np.zeros(len(bias), np.int8), bias]
+        return self._node("DynamicQuantizeMatMul", damped, *map(self._constant, values), domain=_FUSED)
+
+    def _constant(self, value: NDArray[Any]) -> str:
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        return name
+
+    def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+
+class _Encoder(_Graph):
+    def __init__(self, weights: Weights, architecture: Architecture, peaks: Peaks | None) -> None:
+        super().__init__(architecture.width)
+        self.dense_inputs: dict[str, str] = {}
         self._weights = weights
         self._shape = architecture
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
+        self._peaks = peaks
 
-    def model(self) -> onnx.ModelProto:
+    def result(self) -> str:
         state = self._embeddings()
         for number in range(self._shape.layers):
             # Unless tokens are averaged, only the first one's output is read, and the last layer can skip the rest.
             first_only = number == self._shape.layers - 1 and self._shape.output != "mean"
             state = self._layer(state, f"encoder.layer.{number}", first_only)
-        result = self._node("ReduceMean", state, axes=[1], keepdims=0)
-        if self._shape.output == "logit":
-            result = self._classifier(result)
-        inputs = [
-            helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "length", self._shape.width]),
-            helper.make_tensor_value_info("segments", TensorProto.INT64, [1, "length"]),
-        ]
-        output = helper.make_tensor_value_info(result, TensorProto.FLOAT, [1, None])
-        graph = helper.make_graph(self._nodes, "encoder", inputs, [output], self._constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=8)
+        pooled = self._node("ReduceMean", state, axes=[1], keepdims=0)
+        return self._classifier(pooled) if self._shape.output == "logit" else pooled
 
     def _embeddings(self) -> str:
-        table = self._weights["embeddings.position_embeddings.weight"][self._shape.first_position :]
+        by_position = self._weights["embeddings.position_embeddings.weight"][self._shape.first_position :]
+        by_segment = self._weights["embeddings.token_type_embeddings.weight"]
         length = self._node("Shape", "segments", start=1)
-        positions = self._tokens_until(self._constant(table[np.newaxis, : self._shape.window]), length)
-        kinds = self._node(
-            "Gather", self._constant(self._weights["embeddings.token_type_embeddings.weight"]), "segments"
-        )
-        return self._add_and_normalise("tokens", self._node("Add", positions, kinds), "embeddings.LayerNorm")
+        positions = self._tokens_until(self._constant(by_position[np.newaxis, : self._shape.window]), length)
+        segments = self._node("Gather", self._constant(by_segment), "segments")
+        return self._add_and_normalise("tokens", self._node("Add", positions, segments), "embeddings.LayerNorm")
 
     def _layer(self, state: str, name: str, first_only: bool) -> str:
         asking = self._tokens_until(state, self._constant(np.array([1]))) if first_only else state
@@ -77,34 +121,23 @@ class _Builder:
         return self._exact_dense(self._node("Tanh", self._exact_dense(state, hidden)), last)
 
     def _dense(self, state: str, name: str) -> str:
-        matrix = self._weights[f"{name}.weight"].T
-        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / 127
-        rounded = np.rint(matrix / scales).astype(np.int8)
-        zeros = np.zeros(len(scales), np.int8)
-        constants = map(self._constant, (rounded, scales, zeros, self._weights[f"{name}.bias"]))
-        return self._node("DynamicQuantizeMatMul", state, *constants, domain=_FUSED)
+        self.dense_inputs[name] = state
+        if self._peaks is None:
+            return self._exact_dense(state, name)
+        matrix, bias = self._parameters(name)
+        return self.quantised_dense(state, quantise(matrix, self._peaks[name]), bias)
 
     def _exact_dense(self, state: str, name: str) -> str:
-        return self._node("Gemm", state, *self._parameters(name), transB=1)
+        matrix, bias = map(self._constant, self._parameters(name))
+        return self._node("Add", self._node("MatMul", state, matrix), bias)
 
     def _add_and_normalise(self, state: str, residual: str, name: str) -> str:
-        parameters = self._parameters(name)
-        return self._node(
-            "SkipLayerNormalization", state, residual, *parameters, domain=_FUSED, epsilon=self._shape.epsilon
-        )
+        parameters = map(self._constant, self._parameters(name))
+        total = self._node("Add", state, residual)
+        return self._node("LayerNormalization", total, *parameters, epsilon=self._shape.epsilon)
 
     def _tokens_until(self, state: str, end: str) -> str:
         return self._node("Slice", state, self._constant(np.array([0])), end, self._constant(np.array([1])))
 
-    def _parameters(self, name: str) -> list[str]:
-        return [self._constant(self._weights[f"{name}.{part}"]) for part in ("weight", "bias")]
-
-    def _constant(self, value: NDArray[Any]) -> str:
-        name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
-        return name
-
-    def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
-        return name
+    def _parameters(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        return self._weights[f"{name}.weight"].T, self._weights[f"{name}.bias"]

@@ -2,63 +2,63 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from memory_service.embedding.embedder import readable
 from memory_service.embedding.onnx_engine.architecture import Architecture
-from memory_service.embedding.onnx_engine.cache import converted
-from memory_service.embedding.onnx_engine.weights import Weights
-from memory_service.embedding.profile import Profile
+from memory_service.embedding.onnx_engine.cache import GRAPH, OVERFLOW_TEST, TABLE
+from memory_service.embedding.onnx_engine.session import Session, signed_weights_overflow
+from memory_service.embedding.onnx_engine.table import TokenTable
+from memory_service.embedding.onnx_engine.tokeniser import FILES, Tokeniser
+
+_MOST_THREADS = 4  # models this small gain little from more
+
+
+class OnnxEncoder:
+    def __init__(self, entry: Path, architecture: Architecture) -> None:
+        self.dimensions = architecture.width
+        self.window = architecture.window
+        # The other half of the cores is for PostgreSQL and the web server, which work while a text is embedded.
+        self._network = _Network(entry, architecture, threads=min(max(_cores() // 2, 1), _MOST_THREADS))
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._network.ids(text))
+
+    def encode(self, texts: Sequence[str], prompt: str) -> NDArray[np.float32]:
+        return np.stack([self._network.run(self._network.ids(prompt + text)) for text in texts])
+
+
+class OnnxReranker:
+    def __init__(self, entry: Path, architecture: Architecture) -> None:
+        self._window = architecture.window
+        # Somebody is waiting, so every core helps; a pair for each scales better than all of them on one pair.
+        self._network = _Network(entry, architecture, threads=1)
+        self._workers = ThreadPoolExecutor(min(_cores(), _MOST_THREADS), thread_name_prefix="rerank")
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        question, *answers = (self._network.ids(readable(text, self._window)) for text in (query, *texts))
+        return list(self._workers.map(lambda answer: float(self._network.run(question, answer)[0]), answers))
 
 
 class _Network:
-    def __init__(self, profile: Profile, architecture: Architecture, cache: Path) -> None:
-        entry = converted(profile, architecture, cache)
-        self.window = architecture.window
-        self._session = _session(entry / "graph.onnx")
-        self._weights = Weights(profile.folder / "model.safetensors")
-        self._tokenizer = Tokenizer.from_file(str(entry / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self.window)
+    def __init__(self, entry: Path, architecture: Architecture, threads: int) -> None:
+        files = {name: (entry / name).read_bytes() for name in FILES}
+        self._tokeniser = Tokeniser(files, architecture.window, architecture.lower_case)
+        self._table = TokenTable(entry / TABLE, architecture.width)
+        # Tested at each start, because a cache can move between machines.
+        self._session = Session(entry / GRAPH, threads, unsigned_weights=signed_weights_overflow(entry / OVERFLOW_TEST))
 
-    def _run(self, *texts: str) -> NDArray[np.float32]:
-        e = self._tokenizer.encode(*texts)
-        tokens = self._weights.rows("embeddings.word_embeddings.weight", e.ids)
-        result: NDArray[np.float32] = self._session.run(
-            None, {"tokens": tokens[np.newaxis], "segments": np.array([e.type_ids])}
-        )[0][0]
-        return result
+    def ids(self, text: str) -> list[int]:
+        return self._tokeniser.ids(text)
+
+    def run(self, *texts: Sequence[int]) -> NDArray[np.float32]:
+        framed = self._tokeniser.frame(*texts)
+        return self._session.run(self._table.look_up(framed.ids), framed.segments)[0]
 
 
-class OnnxEncoder(_Network):
-    def __init__(self, profile: Profile, architecture: Architecture, cache: Path) -> None:
-        super().__init__(profile, architecture, cache)
-        self.dimensions = architecture.width
-
-    def count_tokens(self, text: str) -> int:
-        e = self._tokenizer.encode(text, add_special_tokens=False)
-        return len(e) + sum(map(len, e.overflowing))
-
-    def encode(self, texts: Sequence[str], prompt: str) -> NDArray[np.float32]:
-        return np.stack([self._run(prompt + text) for text in texts])
-
-
-class OnnxReranker(_Network):
-    def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        return [float(self._run(readable(query, self.window), readable(text, self.window))[0]) for text in texts]
-
-
-def _session(graph: Path) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, when the library loads
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
