@@ -21,22 +21,27 @@ _compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 # Values that stand in for a secret
 
 _PLACEHOLDER = r"""(?x)
-    (?: \[REDACTED | \$[{(] | \#?\{ | %\( | < | [~.]{1,2}/ | /(?:etc|home|opt|root|run|tmp|usr|var|Users)\b ) .*
-  | \$(?:env:)?(?:[A-Z_][A-Z0-9_]*+ | [a-z_][A-Za-z_.]*+ | \d) | %\w+% | %s | \\?\$\W*
-  | [\W_]* | [xX]{3,} | [\w-]{0,8}(?:\.{3}|…)
-  | (?i: (?:your|my)[_-][a-z_-]*(?:key|token|secret|here) | your[_-]?password | redacted | true | false | null | none )
+    \[REDACTED .*
+  | \$[{(] .* | \$(?:env:)? (?: [A-Z_][A-Z0-9_]*+ | [a-z_][A-Za-z_.]*+ | \d ) | %\w+%  # a shell variable
+  | (?: \#?\{ | < ) (?: \D* | .*[}>].* ) | %\( .* | (?:%s\W?)+  # a slot in a template
+  | (?: [~.]{1,2}/ | /(?:etc|home|opt|root|run|tmp|usr|var|Users)\b ) .*  # the file that holds it
+  | [\W_]* | [xX]{3,} | [\w-]{0,8}(?:\.{3}|…)  # masked or elided
+  | (?i: your[_-]?[a-z_-]*(?:key|token|secret|password|here) | redacted | true | false | null | none )
 """
 _ORDINARY_WORD = r"""(?xi)
     nil | undefined | yes | no | on | off | str | string | bytes | int | bool | boolean | any | text | varchar
   | secretstr | optional | required | empty | blank | unset | hidden | missing | expired | invalid | incorrect | wrong
   | unchanged | changed | reset | rotated | enabled | disabled | inherit | read | write | include | omit | same-origin
+  | await | lambda | new
 """
-_EXPRESSION = r"""(?x)
-    [A-Za-z_][\w.:>?-]*+ (?: \( | \[ | <[A-Z] ) (?: [A-Za-z_][\w.]*+ | \d{1,3} )? [][()>.]* (?:[A-Za-z_.]*+[(\[]?) ;?
-  | [A-Za-z_]++ (?: (?:\??\.|->|::) [A-Za-z_]++ )+ !?
-  | (?:self|this|process|settings|config|os|env|var|secrets)\.[\w.]++ !?
-  | (?i: (?=\D*$) (?=.*_) \w*(?:password|passwd|pwd|secret|token|key)\w* ) | [a-z]+(?:Password|Secret|Token|Key)
+_CALL = r"""(?x)
+    (?: [A-Za-z_]++ | (?=\w*[._:])[A-Za-z_][\w.:]*+ ) (?: [(\[] | <[A-Z] ) (?!.*\d{4}) [][\w.,:=()<>+*-]*
+  | [A-Za-z_.]++ \) \. [][\w.,:=()]+  # the last argument of one call, and the call chained to it
 """
+_ATTRIBUTE = r"""(?x)
+    [A-Za-z_]++ (?: (?:\??\.|->|::) [A-Za-z_]++ )+ !? | (?:self|this|process|settings|config|os|env|secrets)\.[\w.]++ !?
+"""
+_VARIABLE = r"(?i:(?=.*_)[a-z_]*(?:password|passwd|pwd|secret|token|key)[a-z_]*)|[a-z]+(?:Password|Secret|Token|Key)"
 
 
 def _is(pattern: str, value: str) -> bool:
@@ -170,7 +175,7 @@ _SECRET_NAME = r"""
     (?P<password> pass(?:word|wd|phrase) | pwd | (?<=\w[_.])pass | senha | contraseña )
   | (?P<api_key> (?:api|access|account|auth|app|license|subscription)[_ -]?key )
   | (?P<secret> secret(?:[_-]?key(?:[_-]base)?)? | (?:private|signing|encryption|master)[_-]?key )
-  | (?P<token> (?<!page_)(?<!page)(?<!next_)(?<!next)(?<![be]os_)(?<!pad_)(?<!unk_)(?<!continuation_) token )
+  | (?P<token> (?=token) (?<!page_)(?<!page)(?<!next_)(?<!next)(?<![be]os_)(?<!pad_)(?<!unk_) token )
   | (?P<authorization> authorization )
 """
 _NAME_HINTS = ("pass", "pwd", "senha", "contraseña", "key", "secret", "token", "authorization")
@@ -184,6 +189,7 @@ _ASSIGNMENT = rf"""(?xi) (?:{_SECRET_NAME}) (?P<operator>{_OPERATOR}) [ \t]*+ (?
 _QUOTED = r"(?:(?!{quote})(?:\\.|[^\\\n]))*+(?={quote})"
 # A bare value may hold punctuation, but not the start of the next assignment or an escaped line break.
 _BARE = r"""(?:[^\s"'`\\&;,]|[&;,](?=[^\s"'`\\])(?![\w .-]{1,32}=)|\\(?![nrt"'\\]))"""
+_CLOSERS = ".:)]}"  # at the end of a bare value, these belong to the sentence or the code around it
 _LOOKAHEAD = 96  # of a bare value: enough to judge it, and a bound on what a rejected one costs
 
 
@@ -203,16 +209,18 @@ def _is_secret_string(type_: str, value: str) -> bool:
 
 def _is_secret_word(type_: str, value: str, before: str, operator: str, after: str) -> bool:
     """Judges an unquoted value, which may as well be code or the next word of a sentence."""
-    if not _is_secret_string(type_, value):
+    if not _is_secret_string(type_, value) or _is(_CALL, value):
         return False
-    if operator == "=" and _has(r"(?:^|[^\w.(])[A-Z0-9_]+$", before) and not after.startswith((",", ")")):
-        return not _is(_EXPRESSION, value) or _is(r"[a-z_]+", value)
-    if _is(_EXPRESSION, value):
+    is_argument = after.startswith((",", ")"))
+    if operator == "=" and not is_argument and _has(r"(?:^|[^\w.(])[A-Z0-9_]+$", before):
+        return True  # an environment variable
+    is_code = is_argument or (operator != "=" and "=" in operator)
+    if _is(_ATTRIBUTE, value) or (is_code and _is(_VARIABLE, value)):
         return False
     if not _is(r"[^\W\d]+(?:-[^\W\d]+)*", value):
         return not value.isdigit() or len(value) >= 4
     if operator in ("=", " "):
-        return not after.startswith((",", ")")) and (operator == "=" or len(value) >= 6)
+        return not is_argument and (operator == "=" or len(value) >= 6)
     # Letters alone count only as the whole value of a line of YAML or INI.
     alone = _has(r"(?:^|\n|\\n)[ \t-]*[\w.-]+$", before) and _is(r"(?s)[ \t]*(?:(?:[\r\n#]|\\n).*)?", after)
     return alone and len(value) >= 4 and not before.lower().endswith(value.lower())
@@ -233,14 +241,14 @@ def _assigned_secret_end(text: str, match: re.Match[str]) -> int | None:
         return start + len(quoted) if _is_secret_string(type_, quoted) else None
     bare = _compiled(f"{_BARE}++")
     head = bare.match(text, start, start + _LOOKAHEAD)
-    if not head or head[0].startswith(("-", ")", ",", ";", "&")):
+    if not head or head[0].startswith((")", ",", ";", "&")) or (operator == " " and head[0].startswith("-")):
         return None
-    value = head[0].rstrip(".)]}")
+    value = head[0].rstrip(_CLOSERS)
     end = start + len(value)
     if not _is_secret_word(type_, value, before, operator, text[end : end + 16]):
         return None
     rest = bare.match(text, end)
-    return end + len(rest[0].rstrip(".)]}")) if rest else end
+    return end + len(rest[0].rstrip(_CLOSERS)) if rest else end
 
 
 def _find_assigned(text: str) -> Iterator[_Span]:

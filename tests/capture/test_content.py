@@ -49,7 +49,7 @@ KNOWN = {
         "Fallaron 3 pruebas.",
     ],
     Kind.DISPATCH_SUMMARY: [
-        "## Summary\n\nI added the audit table and fixed its trigger.\n\n## Files changed\n\n- `audit.sql`\n- `audit.py`",
+        "## Summary\n\nI added the audit table and fixed its trigger.\n\n## Files changed\n\n- `audit.sql`",
         "Subagent report: reviewed the cart module, found two bugs and fixed both.",
     ],
 }

@@ -17,7 +17,8 @@ LONG_WORDS = 30
 # A kind needs one of its cues as well as the model's vote: vocabulary and brevity alone never move a record.
 _NEEDS = {
     Kind.USER_PROMPT: {
-        "order", "later_order", "command", "question", "asks", "reply", "bare_reply", "plea", "wish", "complaint", "mention", "for_now",
+        "order", "later_order", "command", "question", "asks", "reply", "bare_reply",
+        "plea", "wish", "complaint", "mention", "for_now",
     },
     Kind.HOOK_EVENT: {"event_first", "lifecycle", "timestamp", "tag", "pairs", "json"},
     Kind.DISPATCH_SUMMARY: {"report", "deeds", "narration", "sections", "heading", "delegation"},

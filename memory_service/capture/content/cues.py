@@ -156,7 +156,8 @@ CUES = (
         "complaint",
         "reports that something is wrong",
         _says(
-            r"^still|(?:it|it'?s|is|are) still \w+ing|(?:not|isn'?t|doesn'?t|didn'?t) work\w*|i(?:'?m)? (?:get|getting|got|see|seeing|don'?t see)"
+            r"^still|(?:it|it'?s|is|are) still \w+ing"
+            r"|(?:not|isn'?t|doesn'?t|didn'?t) work\w*|i(?:'?m)? (?:get|getting|got|see|seeing|don'?t see)"
             r"|you (?:forgot|broke|missed|didn'?t)|(?:nao|no) funciona\w*|continua dando|sigue sin"
         ),
     ),
@@ -255,8 +256,9 @@ CUES = (
         "sections",
         "has the sections of a report",
         _shows(
-            r"""(?i) ^(?:\w{1,12}[ ])? (?: summary | findings | status | verdict | results? | recommendations | changes[ ]made
-                | files[ ](?:changed|modified|created) | next[ ]steps | resum(?:o|en) ) [ ]* (?: : | $ )""",
+            r"""(?i) ^(?:\w{1,12}[ ])? (?: summary | findings | status | verdict | results? | recommendations
+                | changes[ ]made | files[ ](?:changed|modified|created) | next[ ]steps | resum(?:o|en)
+            ) [ ]* (?: : | $ )""",
             within=1000,
         ),
     ),

@@ -37,8 +37,8 @@ RULES = (
         Kind.HOOK_EVENT,
         "the content is a hook's payload",
         rf"""(?:{_TIME}\s*)? {_OBJECT} (?:
-            .*? \b (?: hook_event_name | hookEventName | hookSpecificOutput | transcript_path | stop_hook_active ) {_KEY_END}
-          | .*? \b (?: event | event_name | event_type | hook | hook_type | type ) {_KEY_END} \s* \\?["'] {_ANY_EVENT} \\?["']
+            .*? \b (?: hook_?[eE]vent_?[nN]ame | hookSpecificOutput | transcript_path | stop_hook_active ) {_KEY_END}
+          | .*? \b (?: event(?:_name|_type)? | hook(?:_type)? | type ) {_KEY_END} \s* \\?["'] {_ANY_EVENT} \\?["']
         )""",
     ),
     _rule(
@@ -65,7 +65,8 @@ RULES = (
     _rule(
         Kind.HOOK_EVENT,
         "the content is a notice from an agent's harness",
-        r"""< (?: system-reminder | local-command-(?:stdout|stderr|caveat) | task-notification | [a-z-]{1,24}-hook ) > (?![ ][a-z])
+        r"""< (?: system-reminder | local-command-(?:stdout|stderr|caveat) | task-notification | [a-z-]{1,24}-hook ) >
+            (?! [ ][a-z] )
           | \[Request[ ]interrupted[ ]by[ ]user [^\]]* \] $
           | \w+ [ ] (?: is[ ]waiting[ ]for[ ]your[ ]input | needs[ ]your[ ]permission[ ]to[ ]use[ ]\S+ ) $""",
     ),
