@@ -101,10 +101,14 @@ def _has_chained_order(excerpt: Excerpt) -> bool:
 
 
 def _gives_order(excerpt: Excerpt) -> bool:
-    # Many of these verbs are nouns too, as in "Build cache is shared".
-    rest = _after_opening(excerpt)[:2]
-    is_subject = not lexicon.STATES.isdisjoint(rest) and lexicon.DEFINITE.isdisjoint(rest[:1])
-    return opening_word(excerpt) in lexicon.TASK_VERBS and not is_subject and not _has_label(excerpt)
+    verb, rest = opening_word(excerpt), _after_opening(excerpt)
+    if verb not in lexicon.TASK_VERBS or _has_label(excerpt):
+        return False
+    if not lexicon.DEFINITE.isdisjoint(rest[:1]):
+        return True
+    is_subject = not lexicon.STATES.isdisjoint(rest[:2]) or rest[:1] == ("of",)  # "Deploy window is 9 to 11"
+    is_title = verb in lexicon.ALSO_NOUNS and len(rest) < 4 and lexicon.AFTER_VERB.isdisjoint(rest[:1])
+    return not (is_subject or is_title)
 
 
 def _opens_as_reply(excerpt: Excerpt) -> bool:
@@ -168,6 +172,7 @@ CUES = (
     Cue("me", "speaks in the first person", _uses(lexicon.FIRST_PERSON, within=30)),
     Cue("pointer", "points at the work in hand", _uses(lexicon.POINTERS, within=14)),
     Cue("slip", "is typed casually", _uses(lexicon.SLIPS)),
+    Cue("run_on", "runs on without punctuation", _starts(r"(?: [^\W\d_]{1,20} (?:'\w{1,2})? [ ] ){7} [^.:;\n]* $")),
     Cue("lower", "starts in lower case", _starts(r"[a-zà-ÿ']+ (?:[ ,]|$)")),
     Cue(
         "numbered_item", "names a numbered task", _says(r"(?:issue|pr|task|step|phase|option|ticket) #?[a-z]{0,4}-?\d+")

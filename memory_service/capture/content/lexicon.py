@@ -19,6 +19,7 @@ TASK_VERBS = _words("""
     restart restore resume retry revert review revise rewrite rollback run save scan search send set setup ship show
     simplify spawn split squash stage start stop suggest summarise summarize switch sync take tell test tidy translate
     try turn undo update upgrade validate verify walk work write
+    break bring evaluate identify ignore leave skip think forget
     carry conduct dig perform pick reply solve spin tackle tag tweak swap wire
     abra abre adiciona adicione ajuda ajude ajusta ajuste altera altere analisa analise apaga apague arruma arrume
     atualiza atualize cade commita conserta conserte continua corrige corrija cria crie deixa escreva escreve executa
@@ -29,6 +30,13 @@ TASK_VERBS = _words("""
     ejecuta elimina escribe explicame genera haz intenta lee limpia mejora mira muestra muestrame pon prueba quita
     refactoriza renombra revierte sigue sube traduce
 """)
+
+# Those that as readily open a title, as in "search index", unless one of the words below follows.
+ALSO_NOUNS = _words("""
+    address archive audit build change check commit complete copy draft format list load mark open plan release research
+    review scan search setup stage sync tag test work lista prueba teste
+""")
+AFTER_VERB = _words("a an all and again if whether what why how to up out on pr issue ci everything")
 
 # Verbs that open a way of working.
 POLICY_VERBS = _words("""
