@@ -19,10 +19,10 @@ from memory_service.capture.content.model import BIAS, KINDS, WEIGHTS_FILE, Mode
 from memory_service.protocol.kinds import Kind
 
 EXAMPLES = Path(__file__).with_name("examples")
-INVERSE_REGULARISATION = 1.5
+INVERSE_REGULARISATION = 1.0
 MIN_EXAMPLES = 2  # a feature of a single example only memorises it
-# Reports are long, so there are few of them; this stands in for writing more.
-KIND_WEIGHTS = {Kind.DISPATCH_SUMMARY: 2.0}
+# These kinds have fewer examples than prompts and memories.
+KIND_WEIGHTS = {Kind.DISPATCH_SUMMARY: 2.0, Kind.EXECUTION_FACT: 1.5}
 RESTYLED_WEIGHT = 0.25
 
 

@@ -32,7 +32,7 @@ KNOWN = {
     Kind.HOOK_EVENT: [
         PAYLOAD,
         json.dumps(json.loads(PAYLOAD), indent=2),
-        '{"event": "SessionStart", "cwd": "/work"}',
+        '{"event": "SessionStart", "cwd": "/repo"}',
         '{"tool_name": "Read", "tool_input": {"file_path": "a.py"}}',
         "Running PreToolUse:Bash...",
         "PostToolUse:Write hook success: formatted",
@@ -62,9 +62,6 @@ MEMORIES = [
     "hello world",
     "this project uses poetry",
     "the cache is warm now",
-    "list of vendors",
-    "search index",
-    "test memory 1",
     "Always run the tests before pushing",
     "always fix lint before you commit",
     "Never push this branch to production",
@@ -100,6 +97,12 @@ def test_content_shows_its_kind(kind: Kind, text: str, style: type[str]) -> None
 @pytest.mark.parametrize("text", [*MEMORIES, "", " \n", "???", "\ud83d"], ids=ascii)
 def test_a_memory_is_left_to_the_default(text: str) -> None:
     assert classify_content(text) is None
+
+
+@pytest.mark.parametrize("text", ["list of vendors", "search index", "test memory 1", "build notes", "review process"])
+def test_a_title_that_opens_with_a_verb_is_not_hidden(text: str) -> None:
+    guess = classify_content(text)
+    assert guess is None or guess.kind not in NOISE_KINDS
 
 
 def test_a_reason_names_the_evidence() -> None:

@@ -18,7 +18,7 @@ LONG_WORDS = 30
 _NEEDS = {
     Kind.USER_PROMPT: {
         "order", "later_order", "command", "question", "asks", "reply", "bare_reply",
-        "plea", "wish", "complaint", "mention", "for_now", "chained_order",
+        "plea", "wish", "complaint", "mention", "for_now", "you", "slip", "chained_order",
     },
     Kind.HOOK_EVENT: {"event_first", "lifecycle", "timestamp", "tag", "pairs", "json"},
     Kind.DISPATCH_SUMMARY: {"report", "deeds", "narration", "sections", "heading", "delegation"},
