@@ -21,7 +21,7 @@ class Account:
 
 
 def server_account() -> Account | None:
-    """An id of the server's own, or None for the current user. Any daemon that runs as `nobody` could spy on that."""
+    """None for the current user. For root, an unused id: as `nobody`, the server would be open to other daemons."""
     if os.geteuid() != 0:
         return None
     uid = next(uid for uid in _RESERVED_IDS if not _has_name(uid))

@@ -9,4 +9,4 @@ from memory_service.store.embedded.supervisor import stop_if_unused
 
 if __name__ == "__main__":
     layout = Layout(Path(sys.argv[1]))
-    stop_if_unused(layout, Server(layout))
+    stop_if_unused(layout, Server(layout, name=sys.argv[2]))

@@ -1,5 +1,6 @@
 """Starting, recognising and stopping the PostgreSQL processes of one data folder."""
 
+import hashlib
 import os
 import shutil
 import signal
@@ -26,26 +27,32 @@ _LOG_BYTES = 1 << 20
 _STATUS_LINE = 7  # of postmaster.pid
 
 
+def server_name(layout: Layout) -> str:
+    """A name that shows in the title of each process of this store, and of no other.
+
+    A process id proves nothing: ids are reused, and a copied folder names the original's server.
+    """
+    place = os.fsencode(f"{layout.data.stat().st_ino} {layout.data}")
+    return f"memory-service-{hashlib.sha256(place).hexdigest()[:12]}"
+
+
 class Server:
     """Whoever calls `start` or `stop` holds the control lock."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, name: str) -> None:
         self._layout = layout
-        folder = layout.data.stat()
-        # A process id proves nothing: ids are reused, and a copied folder names the original's server. This name shows
-        # in the title of each of our processes and of no other.
-        self._name = f"memory-service-{folder.st_dev:x}-{folder.st_ino:x}-db"
+        self._name = name
 
     def is_ready(self) -> bool:
         return self._status() == "ready" and self._postmaster() is not None
 
     def start(self) -> None:
         """Return once the server accepts connections, whether it was running, starting, stopping or dead."""
-        self._await(lambda: self.is_ready() or self._postmaster() is None, _START_SECONDS, "start")
+        self._await(lambda: self.is_ready() or self._postmaster() is None)
         if self.is_ready():
             return
         child = self._launch()
-        self._await(lambda: self.is_ready() or child.returncode is not None, _START_SECONDS, "start")
+        self._await(lambda: self.is_ready() or child.returncode is not None)
         if not self.is_ready():
             last_words = "\n".join(self._layout.log.read_text(errors="replace").splitlines()[-5:])
             raise EmbeddedError(
@@ -93,9 +100,9 @@ class Server:
         threading.Thread(target=child.wait, name="postgres-exit", daemon=True).start()  # leaves no zombie
         return child
 
-    def _await(self, condition: Callable[[], bool], seconds: float, action: str) -> None:
-        if not _wait_for(condition, seconds):
-            raise EmbeddedError(f"PostgreSQL did not {action} in {seconds} seconds. See {self._layout.log} for why.")
+    def _await(self, condition: Callable[[], bool]) -> None:
+        if not _wait_for(condition, _START_SECONDS):
+            raise EmbeddedError(f"PostgreSQL did not start in {_START_SECONDS} s. See {self._layout.log} for why.")
 
     def _kill_round(self) -> bool:
         """Kill our processes; true when there were none."""

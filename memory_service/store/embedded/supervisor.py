@@ -12,7 +12,7 @@ from memory_service.store.embedded.creation import create
 from memory_service.store.embedded.errors import USE_EXTERNAL, EmbeddedError
 from memory_service.store.embedded.folders import Layout
 from memory_service.store.embedded.locks import Lock
-from memory_service.store.embedded.server import Server
+from memory_service.store.embedded.server import Server, server_name
 
 
 class EmbeddedPostgres:
@@ -57,9 +57,10 @@ def embedded_postgres(home: Path) -> Iterator[EmbeddedPostgres]:
                 control.take()
                 if not layout.data.exists():
                     create(layout)
-                server = Server(layout)
+                name = server_name(layout)
                 membership.share()
-            stack.enter_context(_stand_in(layout))
+            server = Server(layout, name)
+            stack.enter_context(_stand_in(layout, name))
             stack.callback(stop_if_unused, layout, server)
             stack.callback(membership.release)
             postgres = EmbeddedPostgres(layout, server, Address(layout.data))
@@ -69,23 +70,24 @@ def embedded_postgres(home: Path) -> Iterator[EmbeddedPostgres]:
 
 
 def stop_if_unused(layout: Layout, server: Server) -> None:
-    if not layout.data.exists():  # deleted while in use: there is nothing left to save
-        server.kill()
-        return
-    with _explained(layout.root), Lock(layout.control_lock) as control, Lock(layout.users_lock) as users:
-        control.take()
-        if users.try_take():
-            server.stop()
+    with _explained(layout.root):
+        try:
+            with Lock(layout.control_lock) as control, Lock(layout.users_lock) as users:
+                control.take()
+                if users.try_take():
+                    server.stop()
+        except FileNotFoundError:  # deleted while in use: there is nothing left to save
+            server.kill()
 
 
 @contextmanager
-def _stand_in(layout: Layout) -> Iterator[None]:
+def _stand_in(layout: Layout, name: str) -> Iterator[None]:
     """Keep a process that leaves in our place if we are killed, so that the server is never an orphan.
 
     It is a shell, which costs next to nothing while it waits. A line from us dismisses it; our death closes the pipe
     without one.
     """
-    leave = [sys.executable, "-m", f"{__package__}.leave", str(layout.root)]
+    leave = [sys.executable, "-m", f"{__package__}.leave", str(layout.root), name]
     shell = subprocess.Popen(
         ["/bin/sh", "-c", 'read -r _ || exec "$@"', "memory-service-stand-in", *leave],
         cwd=Path(__file__).parents[3],  # where `-m` finds this very package
