@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
@@ -43,8 +44,10 @@ def _download(model: str, engine: str, check: Callable[[Path], object]) -> tuple
         weights = _weights(names, engine)
         folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=settings))
         check(folder)
-        if weights:
-            huggingface_hub.snapshot_download(model, revision=folder.name, allow_patterns=weights)
+        for name in weights:
+            if not (folder / name).exists():  # the hub's own progress bar shows only on a terminal
+                print(f"Downloading {name} of {model}; this happens once.", file=sys.stderr, flush=True)
+                huggingface_hub.hf_hub_download(model, name, revision=folder.name)
     except ModelError:
         raise
     except Exception as error:  # the hub's client passes on the errors of whichever HTTP library it uses

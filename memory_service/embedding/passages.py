@@ -11,8 +11,9 @@ PASSAGE_TOKENS = 400
 
 # Prose has four or five characters to a token. The cap bounds the work on runs of blanks, which have no tokens.
 _MOST_CHARACTERS_PER_TOKEN = 6
+_AIM = 0.95  # of the limit, since a guess that is over it costs another count
 _OVERLAP_SHARE = 8  # the next passage repeats at most an eighth
-_CLOSING_CHARACTERS = range(40, 320)
+_CLOSING_SIZE = range(40, 320)
 
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n\s*")
 _SENTENCE_END = re.compile(r"""[.!?…؟।]["'”’)\]]?\s+|[。！？][」』”）]?\s*""")
@@ -25,13 +26,13 @@ def split(text: str, count_tokens: CountTokens, limit: int) -> list[Span]:
     """Spans of at most `limit` tokens, in order, that cover the text. The work is linear in its length."""
     if _surely_fits(text, limit):
         return [(0, len(text))]
-    spans = [(0, _passage_end(text, 0, count_tokens, limit))]
-    while spans[-1][1] < len(text):
+    ruler = _Ruler(text, count_tokens, limit)
+    spans = [(0, ruler.passage_end(0))]
+    while (covered := spans[-1][1]) < len(text):
         start = _next_start(text, *spans[-1])
-        end = _passage_end(text, start, count_tokens, limit)
-        if end <= spans[-1][1]:  # the overlap alone filled the passage
-            start = spans[-1][1]
-            end = _passage_end(text, start, count_tokens, limit)
+        end = ruler.passage_end(start)
+        if end <= covered:  # the overlap alone filled the passage
+            start, end = covered, ruler.passage_end(covered)
         spans.append((start, end))
     # Long texts tend to end in their conclusion, which one vector for hundreds of words would drown.
     closing = _closing_start(text, spans[-1][0]) if len(spans) > 1 else None
@@ -45,14 +46,26 @@ def _surely_fits(text: str, limit: int) -> bool:
     return len(text) < limit and len(unicodedata.normalize("NFKD", text).encode(errors="replace")) < limit
 
 
-def _passage_end(text: str, start: int, count_tokens: CountTokens, limit: int) -> int:
-    reach = limit * _MOST_CHARACTERS_PER_TOKEN
-    while True:
-        end = len(text) if start + reach >= len(text) else _last_break(text, start + reach // 2, start + reach)
-        tokens = count_tokens(text[start:end])
-        if tokens <= limit or end == start + 1:
-            return end
-        reach = max(1, (end - start) * limit // tokens)
+class _Ruler:
+    """Finds where passages end. It guesses from the density of the last text that it counted, and then checks."""
+
+    def __init__(self, text: str, count_tokens: CountTokens, limit: int) -> None:
+        self._text = text
+        self._count_tokens = count_tokens
+        self._limit = limit
+        self._reach = self._longest_reach = limit * _MOST_CHARACTERS_PER_TOKEN
+
+    def passage_end(self, start: int) -> int:
+        while True:
+            latest = start + self._reach
+            end = (
+                len(self._text) if latest >= len(self._text) else _last_break(self._text, (start + latest) // 2, latest)
+            )
+            tokens = self._count_tokens(self._text[start:end])
+            guess = int((end - start) * self._limit * _AIM / max(tokens, 1))
+            self._reach = min(max(guess, 1), self._longest_reach)
+            if tokens <= self._limit or end == start + 1:
+                return end
 
 
 def _last_break(text: str, earliest: int, latest: int) -> int:
@@ -77,10 +90,10 @@ def _next_start(text: str, start: int, end: int) -> int:
 def _closing_start(text: str, last_start: int) -> int | None:
     """Where the last sentence begins, or the last few when they are very short."""
     end = len(text.rstrip())
-    earliest = max(last_start, end - _CLOSING_CHARACTERS.stop)
+    earliest = max(last_start, end - _CLOSING_SIZE.stop)
     for patterns in ((_PARAGRAPH_END, _SENTENCE_END), (_LINE_END,)):
         starts = [found.end() for pattern in patterns for found in pattern.finditer(text, earliest, end)]
-        if starts := [start for start in starts if _size(text[start:end]) >= _CLOSING_CHARACTERS.start]:
+        if starts := [start for start in starts if _size(text[start:end]) >= _CLOSING_SIZE.start]:
             return max(starts)
     return None
 

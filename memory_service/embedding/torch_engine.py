@@ -59,6 +59,8 @@ class TorchEncoder:
 class TorchReranker:
     def __init__(self, folder: Path) -> None:
         self._model = _library.CrossEncoder(str(folder), local_files_only=True)
+        if self._model.device.type == "cpu":
+            self._model.float()
         if self._model.num_labels != 1:
             raise ModelError(f"The model in {folder} gives several scores a pair. Choose a reranker that gives one.")
         self._logits = import_module("torch").nn.Identity()

@@ -17,7 +17,7 @@ GRAPH = "graph.onnx"
 OVERFLOW_TEST = "overflow-test.onnx"
 TABLE = "tokens.f16"
 
-_FORMAT = 2  # raise it when `build` writes anything different
+_FORMAT = 3  # raise it when `build` writes anything different
 
 
 def converted(profile: Profile, architecture: Architecture, cache: Path) -> Path:

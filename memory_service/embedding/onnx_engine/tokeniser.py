@@ -9,7 +9,7 @@ from typing import Any
 
 from tokenizers import Encoding, Tokenizer
 
-from memory_service.embedding.onnx_engine.unigram import Unigram
+from memory_service.embedding.onnx_engine.unigram import Unigram, longest_pieces
 
 FILES = ("tokeniser.json", "pieces.txt", "scores.f64")
 
@@ -33,7 +33,7 @@ def convert_tokeniser(source: str) -> dict[str, bytes]:
     if model["type"] == "Unigram" and not model.get("byte_fallback") and library["pre_tokenizer"]:
         # The library keeps the steps before the vocabulary, and `Unigram` takes over from there.
         vocabulary = model["vocab"]
-        settings["unknown"] = model["unk_id"]
+        settings["unigram"] = {"unknown": model["unk_id"], "longest": longest_pieces(piece for piece, _ in vocabulary)}
         settings["markers"] = {token["content"]: token["id"] for token in library["added_tokens"]}
         library.update(model={"type": "Unigram", "vocab": [["?", 0.0]], "unk_id": 0}, added_tokens=[])
     contents = (
@@ -64,7 +64,7 @@ class Tokeniser:
         library = Tokenizer.from_str(json.dumps(settings["library"]))
         self._cut: Callable[[str], list[int]] = lambda text: library.encode(text, add_special_tokens=False).ids
         if pieces:
-            unigram = Unigram(pieces.decode().split(_PIECE_SEPARATOR), array("d", scores), settings["unknown"])
+            unigram = Unigram(pieces.decode().split(_PIECE_SEPARATOR), array("d", scores), **settings["unigram"])
             self._cut = _UnigramSteps(library, settings["markers"], unigram).cut
 
     def ids(self, text: str) -> list[int]:

@@ -5,7 +5,7 @@ to build, during which no other Python thread runs.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 _UNKNOWN_PENALTY = 10.0  # SentencePiece's: an unknown character is this much less likely than the rarest piece
@@ -13,11 +13,18 @@ _REMEMBERED_WORDS = 20_000
 _LONGEST_REMEMBERED = 32
 
 
+def longest_pieces(pieces: Iterable[str]) -> dict[str, int]:
+    """For each character, the length of the longest piece that begins with it."""
+    return {piece[0]: len(piece) for piece in sorted(filter(None, pieces), key=len)}
+
+
 class Unigram:
-    def __init__(self, pieces: Sequence[str], scores: Sequence[float], unknown: int) -> None:
+    def __init__(
+        self, pieces: Sequence[str], scores: Sequence[float], unknown: int, longest: Mapping[str, int]
+    ) -> None:
         self._ids = dict(zip(pieces, range(len(pieces)), strict=True))
         self._scores = scores
-        self._longest = max(map(len, pieces))
+        self._longest = longest
         self._unknown = unknown
         self._unknown_score = min(scores) - _UNKNOWN_PENALTY
         self._remembered = lru_cache(_REMEMBERED_WORDS)(self._cut)
@@ -31,7 +38,7 @@ class Unigram:
         last = [(0, self._unknown)] * (len(word) + 1)
         find = self._ids.get
         for start, character in enumerate(word):
-            for end in range(start + 1, min(start + self._longest, len(word)) + 1):
+            for end in range(start + 1, min(start + self._longest.get(character, 0), len(word)) + 1):
                 if (piece := find(word[start:end])) is not None and best[start] + self._scores[piece] > best[end]:
                     best[end], last[end] = best[start] + self._scores[piece], (start, piece)
             if character not in self._ids and best[start] + self._unknown_score > best[start + 1]:
