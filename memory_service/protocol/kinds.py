@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Self
 
 
-class Name(StrEnum):
+class Choice(StrEnum):
     """An enumeration that is read in any case, with `-`, `_` or a space between words."""
 
     @classmethod
@@ -14,7 +14,7 @@ class Name(StrEnum):
         return next((member for member in cls if member.value == spelled), None)
 
 
-class Kind(Name):
+class Kind(Choice):
     """What a record is for."""
 
     DURABLE_MEMORY = "durable_memory"
@@ -24,7 +24,7 @@ class Kind(Name):
     HOOK_EVENT = "hook_event"
 
 
-class Tier(Name):
+class Tier(Choice):
     """How long a record is expected to matter."""
 
     DURABLE = "durable"
@@ -32,14 +32,14 @@ class Tier(Name):
     COLD = "cold"
 
 
-class Layer(Name):
+class Layer(Choice):
     """`long_term` for the durable tier, else `working`."""
 
     LONG_TERM = "long_term"
     WORKING = "working"
 
 
-class Basis(Name):
+class Basis(Choice):
     """What decided a placement."""
 
     EXPLICIT = "explicit"
@@ -48,6 +48,7 @@ class Basis(Name):
     CONTENT = "content"
     DEFAULT = "default"
     CORRECTION = "correction"
+    OUTCOMES = "outcomes"
 
 
 NOISE_KINDS = frozenset({Kind.USER_PROMPT, Kind.HOOK_EVENT})

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+ENGINE ?= $(or $(MEMORY_ENGINE),onnxruntime)
+EXTRA := $(filter sentence-transformers,$(ENGINE))
+
+.PHONY: help install run demo test lint format openapi bench soak
+
+help: ## List the targets
+	@grep -E '^[a-z]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 10
+
+install: $(VENV)/.installed-$(or $(EXTRA),default) ## Install into .venv (ENGINE=sentence-transformers adds that extra)
+
+run: install ## Serve on 127.0.0.1:7411 (ARGS="--port 7500")
+	MEMORY_ENGINE=$(ENGINE) exec $(BIN)/memory-service serve $(ARGS)
+
+demo: install ## Show what the service does, in a throw-away store
+	MEMORY_ENGINE=$(ENGINE) $(BIN)/memory-service demo
+
+test: install $(VENV)/.installed-dev ## Run the tests (ARGS="-k facts")
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.installed-dev ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-dev ## Format the code
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+openapi: install ## Write openapi/openapi.json and docs/cli.md again
+	$(BIN)/python -m memory_service.api.openapi > openapi/openapi.json
+	$(BIN)/python -m memory_service.cli.reference > docs/cli.md
+
+bench: $(VENV)/.installed-bench ## Run the benchmarks on the sets in DATA=folder; see docs/benchmarks.md
+	$(BIN)/python -m benchmarks "$(DATA)" $(ARGS)
+
+soak: $(VENV)/.installed-dev ## Run the crash test for 200 rounds
+	CRASH_ROUNDS=200 $(BIN)/pytest tests/reliability/test_crashes.py
+
+# Debian's Python comes without ensurepip unless python3-venv is installed; the system's pip can do the job too.
+$(BIN)/pip:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV) || { $(PYTHON) -m venv --without-pip $(VENV) && $(PYTHON) -m pip --python $(BIN)/python install pip; }
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(if $(filter-out default,$*),[$*])"
+	@touch $@

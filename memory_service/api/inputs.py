@@ -1,0 +1,67 @@
+"""From an HTTP request to the input of an operation."""
+
+from typing import Any
+from urllib.parse import parse_qsl
+
+from litestar import Request
+
+from memory_service.protocol import base, jsontext, limits
+from memory_service.protocol.base import Operation
+from memory_service.protocol.errors import ServiceError, invalid, too_large
+from memory_service.protocol.health import Nothing
+from memory_service.protocol.links import UNLINK
+from memory_service.protocol.memories import CAPTURE
+from memory_service.protocol.reading import from_query, read, unknown_name
+from memory_service.service import threads
+
+HttpRequest = Request[Any, Any, Any]
+
+
+async def read_input(request: HttpRequest, operation: Operation[..., Any]) -> base.Request:
+    # Some HTTP clients cannot send a body with DELETE, so a link may be named in the query too.
+    in_body = operation.takes_body and not (operation is UNLINK and request.scope["query_string"])
+    data = query_of(request, Nothing if in_body else operation.request_type)
+    if in_body:
+        data = await json_body(request)
+    if isinstance(data, dict):
+        for name, value in request.path_params.items():
+            if name in data:
+                raise unknown_name(name, set(operation.request_type.__struct_fields__) - {name})
+            data[name] = value
+        if operation is CAPTURE and (key := request.headers.get("idempotency-key")):
+            if data.get("idempotency_key") not in (None, key):
+                raise invalid("idempotency_key", "differs from the Idempotency-Key header; send one of them")
+            data["idempotency_key"] = key
+    return read(operation.request_type, data)
+
+
+def query_of(request: HttpRequest, shape: type[base.Request]) -> Any:
+    text = request.scope["query_string"].decode(errors="replace")
+    return from_query(shape, parse_qsl(text, keep_blank_values=True)) if text else {}
+
+
+async def json_body(request: HttpRequest) -> Any:
+    """A web page can post a form or plain text to any address, but JSON only to one that agrees."""
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type != "application/json" and not (
+        media_type.startswith("application/") and media_type.endswith("+json")
+    ):
+        raise ServiceError(415, "unsupported_media_type", "Send the body as JSON, with Content-Type: application/json.")
+    body = await _body(request)
+    return await threads.by_size(len(body) // 16, lambda: jsontext.parse(body))
+
+
+async def _body(request: HttpRequest) -> bytes:
+    refusal = too_large("body", limits.BODY_BYTES, "send it in parts")
+    if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
+        raise refusal
+    chunks, size = [], 0
+    while True:
+        message = await request.receive()
+        if message["type"] != "http.request":
+            raise ServiceError(400, "unreadable", "The connection closed before the end of the body.")
+        chunks.append(message["body"])
+        if (size := size + len(message["body"])) > limits.BODY_BYTES:
+            raise refusal
+        if not message.get("more_body"):
+            return b"".join(chunks)

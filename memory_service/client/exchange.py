@@ -1,0 +1,97 @@
+"""One call to the service, without any I/O: what to send, when to send it again, and what the reply means."""
+
+import json
+import random
+import uuid
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from memory_service.protocol.base import Operation, Request, Role
+from memory_service.protocol.errors import Problem, ServiceError
+from memory_service.protocol.memories import CAPTURE, CAPTURE_BATCH
+
+R = TypeVar("R")
+
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_TURNED_AWAY = ("rate_limited", "overloaded")
+_LONGEST_PAUSE = 10.0
+
+
+class Unreachable(ConnectionError):
+    """No answer came from the service."""
+
+
+@dataclass(frozen=True)
+class Send:
+    method: str
+    path: str
+    params: dict[str, Any]
+    body: bytes | None
+
+
+Exchange = Generator[Send | float, httpx.Response | httpx.TransportError | None, R]
+"""Yields what to send, and is given the response or the error; or yields how many seconds to wait."""
+
+
+def exchange(operation: Operation[..., R], request: Request, url: str, retries: int) -> Exchange[R]:
+    """A call is repeated only if that cannot do anything twice.
+
+    Reads can be, and so can captures, which get an idempotency key. Other writes are repeated only when it is certain
+    that the service did not carry them out.
+    """
+    send = _message(operation, request)
+    repeatable = operation.role is Role.READER or operation in (CAPTURE, CAPTURE_BATCH)
+    for attempt in range(retries + 1):
+        answer = yield send
+        assert answer is not None
+        failure: ServiceError | Unreachable
+        if isinstance(answer, httpx.TransportError):
+            failure = Unreachable(f"No answer from memory-service at {url} ({str(answer) or type(answer).__name__}).")
+            again, asked_pause = repeatable or isinstance(answer, _NEVER_SENT), 0
+        elif answer.is_success:
+            return _reply(operation, answer, url)
+        else:
+            failure = refusal_in(answer)
+            again = failure.code in _TURNED_AWAY or (repeatable and failure.status in (429, 502, 503, 504))
+            asked_pause = failure.retry_after or 0
+        if not again or attempt == retries:
+            break
+        yield min(max(asked_pause, 0.2 * 2**attempt) * random.uniform(1, 1.5), _LONGEST_PAUSE)
+    raise failure
+
+
+def refusal_in(response: httpx.Response) -> ServiceError:
+    try:
+        refusal = ServiceError.of(msgspec.json.decode(response.content, type=Problem))
+    except ValueError:
+        detail = f"{response.url} answered {response.status_code}, and not as memory-service does."
+        refusal = ServiceError(response.status_code, "unexpected_reply", detail)
+    if (seconds := response.headers.get("retry-after", "")).isdecimal():
+        refusal.retry_after = int(seconds)
+    return refusal
+
+
+def _message(operation: Operation[..., Any], request: Request) -> Send:
+    fields = msgspec.to_builtins(request)
+    for capture in [fields] if operation is CAPTURE else fields["items"] if operation is CAPTURE_BATCH else []:
+        if isinstance(capture, dict) and not capture.get("idempotency_key"):
+            capture["idempotency_key"] = str(uuid.uuid4())
+    path = operation.path
+    if "{id}" in path:
+        path = path.format(id=quote(str(fields.pop("id")), safe=""))
+    if operation.takes_body:
+        return Send(operation.method, path, {}, json.dumps(fields).encode())  # json, unlike msgspec, escapes surrogates
+    params = {name: json.dumps(value) if isinstance(value, list) else value for name, value in fields.items()}
+    return Send(operation.method, path, params, None)
+
+
+def _reply(operation: Operation[..., R], response: httpx.Response, url: str) -> R:
+    try:
+        return msgspec.json.decode(response.content or b"null", type=operation.reply)
+    except ValueError as error:
+        raise ServiceError(502, "unexpected_reply", f"{url} did not answer as memory-service does: {error}.") from None

@@ -1,0 +1,1 @@
+"""What a program knows of its own machine. The hook imports this, so it uses only the cheapest standard modules."""

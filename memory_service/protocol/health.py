@@ -1,0 +1,27 @@
+"""The state of the service."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from memory_service.protocol.base import Operation, Request, Role
+
+ModelState = Literal["loading", "ready", "failed"]
+
+
+class Nothing(Request):
+    """No input."""
+
+
+class Health(Struct, kw_only=True):
+    """`ok` once the model is loaded. While `degraded`, search goes by words alone."""
+
+    status: Literal["ok", "degraded"]
+    pending_embeddings: int
+    model: str
+    model_state: ModelState
+    engine: str
+    version: str
+
+
+HEALTH = Operation("health", "GET", "/health", Nothing, Health, Role.READER, "Check the service; needs no key")

@@ -1,0 +1,26 @@
+"""Every operation that the service offers, and the one way in which a door calls it."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any, TypeVar
+
+import memory_service.service
+from memory_service.protocol.base import Operation, Request
+from memory_service.service.caller import Caller
+from memory_service.service.core import USE_CASES, Service
+
+R = TypeVar("R")
+
+# Importing a module registers the use cases that it marks with `@serves`.
+for _module in iter_modules(memory_service.service.__path__, f"{memory_service.service.__name__}."):
+    import_module(_module.name)
+
+
+def operations() -> list[Operation[..., Any]]:
+    return sorted(USE_CASES, key=lambda operation: (operation.path, operation.method))
+
+
+async def call(service: Service, caller: Caller, operation: Operation[..., R], request: Request) -> R:
+    caller.require(operation.role)
+    reply: R = await USE_CASES[operation](service, caller, request)
+    return reply

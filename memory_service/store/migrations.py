@@ -1,0 +1,54 @@
+"""Migrations: numbered, forward only, checksummed, and safe when two processes race."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from memory_service.protocol.errors import SetupError
+from memory_service.store import sql
+from memory_service.store.types import Connection
+
+_LOCK = 7411_0001
+_LEDGER = """CREATE TABLE IF NOT EXISTS migrations (
+    name text PRIMARY KEY, checksum text NOT NULL, applied_at timestamptz NOT NULL DEFAULT now())"""
+
+
+@dataclass(frozen=True)
+class Migration:
+    name: str
+    text: str
+
+    @property
+    def checksum(self) -> str:
+        return sha256(self.text.encode()).hexdigest()
+
+
+def shipped(folder: Path = sql.ROOT / "migrations") -> list[Migration]:
+    return [Migration(path.stem, path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.sql"))]
+
+
+async def migrate(connection: Connection, migrations: list[Migration]) -> list[str]:
+    """Apply what is missing, all or nothing, and return the names."""
+    async with connection.transaction():
+        await connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK}); {_LEDGER}")
+        applied = {row["name"]: row["checksum"] for row in await connection.fetch("SELECT * FROM migrations")}
+        _check(applied, migrations)
+        missing = [migration for migration in migrations if migration.name not in applied]
+        for migration in missing:
+            await connection.execute(migration.text)
+            await connection.execute("INSERT INTO migrations VALUES ($1, $2)", migration.name, migration.checksum)
+    return [migration.name for migration in missing]
+
+
+def _check(applied: dict[str, str], migrations: list[Migration]) -> None:
+    known = {migration.name: migration.checksum for migration in migrations}
+    if newer := sorted(applied.keys() - known.keys()):
+        raise SetupError(
+            f"The database was written by a newer memory-service (it has the migration {newer[-1]}). "
+            "Upgrade this installation; nothing was changed."
+        )
+    if edited := sorted(name for name, checksum in applied.items() if known[name] != checksum):
+        raise SetupError(
+            f"The migration {edited[0]} is not the one that this database ran. "
+            "Reinstall memory-service; nothing was changed."
+        )

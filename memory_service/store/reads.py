@@ -1,0 +1,108 @@
+"""Runs what the query builder writes."""
+
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+from pgvector import HalfVector
+
+from memory_service.protocol.kinds import Tier
+from memory_service.recall import query
+from memory_service.recall.keywords import Size
+from memory_service.recall.ranking import Candidate, Surroundings, VectorMatch
+from memory_service.recall.selection import Selection
+from memory_service.store.passages import Model
+from memory_service.store.records import Record, from_row
+from memory_service.store.scopes import Scope
+from memory_service.store.types import Connection, Row
+
+_ID_AND_TIME = struct.Struct(">16sq")
+_POSTGRES_EPOCH = 946_684_800
+_TIERS = {tier.value.encode(): tier for tier in Tier}
+
+
+async def _fetch(connection: Connection, statement: query.Statement) -> list[Row]:
+    return await connection.fetch(statement.text, *statement.arguments)
+
+
+def _uuids(keys: Iterable[bytes]) -> list[UUID]:
+    return [UUID(bytes=key) for key in keys]
+
+
+async def records(
+    connection: Connection,
+    selection: Selection,
+    projects: Mapping[int, str],
+    ids: Sequence[UUID],
+    content_chars: int | None = None,
+) -> dict[UUID, Record]:
+    """Those of the records that the selection holds, in the order of `ids`."""
+    rows = await _fetch(connection, query.records(selection, ids, content_chars)) if ids else []
+    found = {row["id"]: row for row in rows}
+    return {key: from_row(row, projects[row["scope"]]) for key in ids if (row := found.get(key))}
+
+
+async def by_id(
+    connection: Connection, scope: Scope, ids: Sequence[UUID], content_chars: int | None = None
+) -> dict[UUID, Record]:
+    """Records of one project, whatever shelf they are on."""
+    return await records(connection, Selection.everything([scope.id]), {scope.id: scope.project}, ids, content_chars)
+
+
+async def newest(
+    connection: Connection, selection: Selection, limit: int, before: tuple[datetime, UUID] | None = None
+) -> list[tuple[datetime, UUID]]:
+    return [(row[0], row[1]) for row in await _fetch(connection, query.newest(selection, limit, before))]
+
+
+async def count(connection: Connection, side: Selection, most: int) -> int:
+    return int((await _fetch(connection, query.count(side, most)))[0][0])
+
+
+async def size(connection: Connection, selection: Selection) -> Size:
+    rows = await _fetch(connection, query.size(selection))
+    return Size(sum(row[0] for row in rows), sum(row[1] for row in rows))
+
+
+async def postings(
+    connection: Connection, selection: Selection, terms: Sequence[int], most: int
+) -> list[tuple[int, bytes]]:
+    sides = selection.sides() if terms else []
+    return [(row[0], row[1]) for side in sides for row in await _fetch(connection, query.postings(side, terms, most))]
+
+
+async def postings_of(
+    connection: Connection, selection: Selection, keys: Iterable[bytes], terms: Sequence[int]
+) -> list[tuple[int, bytes]]:
+    return [(row[0], row[1]) for row in await _fetch(connection, query.postings_of(selection, _uuids(keys), terms))]
+
+
+async def nearest(
+    connection: Connection, side: Selection, model: Model, vector: NDArray[np.float32], scan: query.Scan, limit: int
+) -> tuple[dict[bytes, VectorMatch], int]:
+    """The best passage of each record among the nearest passages, and how many passages those were."""
+    rows = await _fetch(connection, query.nearest(side, model.id, model.dimensions, HalfVector(vector), scan, limit))
+    rows.sort(key=lambda row: row[3], reverse=True)
+    return {memory.bytes: VectorMatch(-distance, start, stop) for memory, start, stop, distance in rows}, len(rows)
+
+
+async def surroundings(
+    connection: Connection, selection: Selection, keys: Iterable[bytes], reach: int
+) -> list[Surroundings]:
+    rows = await _fetch(connection, query.surroundings(selection, _uuids(keys), reach))
+    return [
+        Surroundings(_candidate(record), session, [*map(_candidate, earlier)], [*map(_candidate, later)])
+        for record, session, earlier, later in rows
+    ]
+
+
+def _candidate(packed: bytes) -> Candidate:
+    key, microseconds = _ID_AND_TIME.unpack_from(packed)
+    return Candidate(key, microseconds / 1e6 + _POSTGRES_EPOCH, _TIERS[packed[_ID_AND_TIME.size :]])
+
+
+async def holding_most(connection: Connection, side: Selection, words: Sequence[Sequence[int]], most: int) -> int:
+    return int((await _fetch(connection, query.holding_most(side, words, most)))[0][0]) if words else 0

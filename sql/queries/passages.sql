@@ -1,0 +1,51 @@
+-- name: find_model
+SELECT id FROM models WHERE identity = $1
+
+-- name: add_model
+INSERT INTO models (identity, name, dimensions, activated_at) VALUES ($1, $2, $3, $4) RETURNING id
+
+-- name: activate_model
+UPDATE models SET name = $2, activated_at = $3 WHERE id = $1
+
+-- name: active_model
+SELECT id FROM models ORDER BY activated_at DESC LIMIT 1
+
+-- name: other_models
+SELECT id FROM models WHERE id <> $1
+
+-- name: count_waiting
+SELECT count(*) FROM passages WHERE ordinal = 0 AND (model < $1 OR model > $1)
+
+-- name: waiting
+-- In the order of the index: what has no vector at all comes first, and noise last.
+SELECT scope, memory, shelf FROM passages
+WHERE ordinal = 0 AND model = $1 AND (leased_until IS NULL OR leased_until < $2) AND shelf BETWEEN $3 AND $4
+ORDER BY model, shelf, memory LIMIT $5
+
+-- name: lease
+UPDATE passages SET leased_until = $5
+WHERE scope = $1 AND memory = ANY($2::uuid[]) AND ordinal + 0 = 0 AND model <> $3
+  AND (leased_until IS NULL OR leased_until < $4)
+RETURNING memory
+
+-- name: extend_lease
+UPDATE passages SET leased_until = $3
+WHERE scope = $1 AND memory = ANY($2::uuid[]) AND ordinal + 0 = 0 AND leased_until IS NOT NULL
+
+-- name: contents
+SELECT id, content FROM memories WHERE scope = $1 AND id = ANY($2::uuid[]) ORDER BY id
+
+-- name: hold_records
+-- A record that is being changed or deleted right now is left for a later round.
+SELECT id, shelf FROM memories WHERE scope = $1 AND id = ANY($2::uuid[]) FOR NO KEY UPDATE SKIP LOCKED
+
+-- name: drop
+DELETE FROM passages WHERE scope = $1 AND memory = ANY($2::uuid[])
+
+-- name: add
+INSERT INTO passages (scope, memory, ordinal, shelf, model, start, stop, embedding)
+SELECT $1, p.* FROM unnest(
+    $2::uuid[], $3::integer[], $4::smallint[], $5::smallint[], $6::integer[], $7::integer[], $8::halfvec[]) p
+
+-- name: reshelve
+UPDATE passages SET shelf = $3 WHERE scope = $1 AND memory = $2
