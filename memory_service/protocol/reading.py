@@ -99,18 +99,18 @@ def unknown_name(name: str, known: Iterable[str]) -> ServiceError:
 def _fields(request: type[Request]) -> dict[str, _Field]:
     fields = {}
     for field in msgspec.structs.fields(request):
-        shape = _shape(inspect.type_info(field.type))
+        shape = main_type(inspect.type_info(field.type))
         null_is_absent = field.default is not msgspec.UNSET and not isinstance(shape, inspect.AnyType)
         fields[field.name] = _Field(field.name, field.required, null_is_absent, shape, _converter(field.type, shape))
     return fields
 
 
-def _shape(info: inspect.Type) -> inspect.Type:
+def main_type(info: inspect.Type) -> inspect.Type:
     """The main type of a field, without its annotations and its `None`."""
     if isinstance(info, inspect.Metadata):
-        return _shape(info.type)
+        return main_type(info.type)
     if isinstance(info, inspect.UnionType):
-        options = [_shape(option) for option in info.types if not isinstance(option, inspect.NoneType)]
+        options = [main_type(option) for option in info.types if not isinstance(option, inspect.NoneType)]
         return next((option for option in options if isinstance(option, inspect.ListType)), options[0])
     return info
 

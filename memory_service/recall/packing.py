@@ -70,20 +70,27 @@ def pack(entries: Sequence[Entry], caps: Caps) -> Packed:
     return Packed(_render(chosen, fits), _in_print_order(chosen))
 
 
+def wrapped(blocks: Sequence[str]) -> str:
+    return f"<{WRAPPER}>\n{OPENING_LINE}\n\n" + "\n\n".join(blocks) + f"\n</{WRAPPER}>" if blocks else ""
+
+
+def inert(block: str) -> str:
+    """Indented, stored text cannot pass for the heading of another entry; with the backslash, not for the wrapper."""
+    return _WRAPPER_TAG.sub(r"\1\\", _LINE_BREAK.sub("\n ", block))
+
+
 def _in_print_order(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.section)
 
 
 def _render(entries: Sequence[Entry], widest: int | None) -> str:
-    if not entries:
-        return ""
     blocks, title = [], ""
     for entry in _in_print_order(entries):
         if entry.section[1] != title:
             title = entry.section[1]
             blocks.append(f"## {title}")
         blocks.append(_block(entry, min(entry.width, widest or entry.width)))
-    return f"<{WRAPPER}>\n{OPENING_LINE}\n\n" + "\n\n".join(blocks) + f"\n</{WRAPPER}>"
+    return wrapped(blocks)
 
 
 def _block(entry: Entry, width: int) -> str:
@@ -92,9 +99,7 @@ def _block(entry: Entry, width: int) -> str:
     text = _CUT * (start > 0) + memory.content[start:stop].strip() + _CUT * (stop < len(memory.content))
     lines = [text, *_outcome_lines(memory.outcomes)]
     remarks = "".join(f", {remark}" for remark in _remarks(entry))
-    block = f"[{memory.id}] {memory.kind}, {memory.occurred_at.date()}{remarks}\n" + "\n".join(lines)
-    # Indented, stored text cannot pass for the heading of another entry; with the backslash, not for the wrapper.
-    return _WRAPPER_TAG.sub(r"\1\\", _LINE_BREAK.sub("\n ", block))
+    return inert(f"[{memory.id}] {memory.kind}, {memory.occurred_at.date()}{remarks}\n" + "\n".join(lines))
 
 
 def _remarks(entry: Entry) -> Iterable[str]:
