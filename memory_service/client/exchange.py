@@ -5,6 +5,7 @@ import random
 import uuid
 from collections.abc import Generator
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ import msgspec
 
 from memory_service.protocol.base import Operation, Request, Role
 from memory_service.protocol.errors import Problem, ServiceError
+from memory_service.protocol.jsontext import exact_number
 from memory_service.protocol.memories import CAPTURE, CAPTURE_BATCH
 
 R = TypeVar("R")
@@ -77,7 +79,7 @@ def refusal_in(response: httpx.Response) -> ServiceError:
 
 
 def _message(operation: Operation[..., Any], request: Request) -> Send:
-    fields = msgspec.to_builtins(request)
+    fields = msgspec.to_builtins(request, builtin_types=(Decimal,))
     for capture in [fields] if operation is CAPTURE else fields["items"] if operation is CAPTURE_BATCH else []:
         if isinstance(capture, dict) and not capture.get("idempotency_key"):
             capture["idempotency_key"] = str(uuid.uuid4())
@@ -85,13 +87,26 @@ def _message(operation: Operation[..., Any], request: Request) -> Send:
     if "{id}" in path:
         path = path.format(id=quote(str(fields.pop("id")), safe=""))
     if operation.takes_body:
-        return Send(operation.method, path, {}, json.dumps(fields).encode())  # json, unlike msgspec, escapes surrogates
-    params = {name: json.dumps(value) if isinstance(value, list) else value for name, value in fields.items()}
-    return Send(operation.method, path, params, None)
+        return Send(operation.method, path, {}, _body(fields))
+    return Send(operation.method, path, {name: _parameter(value) for name, value in fields.items()}, None)
+
+
+def _body(fields: dict[str, Any]) -> bytes:
+    """json, unlike msgspec, escapes lone surrogates. It cannot write a `Decimal`, so one is unquoted afterwards."""
+    mark = uuid.uuid4().hex
+    text = json.dumps(fields, default=lambda number: f"{mark}{number}{mark}")
+    return text.replace(f'"{mark}', "").replace(f'{mark}"', "").encode()
+
+
+def _parameter(value: Any) -> Any:
+    """A URL cannot hold a lone surrogate, which the service would repair in the same way."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return json.dumps(value) if isinstance(value, list) else value
 
 
 def _reply(operation: Operation[..., R], response: httpx.Response, url: str) -> R:
     try:
-        return msgspec.json.decode(response.content or b"null", type=operation.reply)
+        return msgspec.json.Decoder(operation.reply, float_hook=exact_number).decode(response.content or b"null")
     except ValueError as error:
         raise ServiceError(502, "unexpected_reply", f"{url} did not answer as memory-service does: {error}.") from None

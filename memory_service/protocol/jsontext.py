@@ -15,7 +15,7 @@ from memory_service.protocol.errors import ServiceError
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
-def _exact_number(text: str) -> float | Decimal:
+def exact_number(text: str) -> float | Decimal:
     number = float(text)
     return number if math.isfinite(number) and Decimal(repr(number)) == Decimal(text) else Decimal(text)
 
@@ -24,7 +24,7 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
-_decoder = msgspec.json.Decoder(float_hook=_exact_number)
+_decoder = msgspec.json.Decoder(float_hook=exact_number)
 encode = msgspec.json.Encoder(decimal_format="number").encode
 encode_sorted = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
 
@@ -36,7 +36,7 @@ def decode(data: bytes | str) -> Any:
     except (msgspec.DecodeError, UnicodeError):
         # msgspec refuses lone surrogates, which real hook payloads hold; capture repairs them.
         text = data if isinstance(data, str) else data.decode("utf-8", "surrogatepass")
-        return json.loads(text, parse_float=_exact_number, parse_constant=_refuse_constant)
+        return json.loads(text, parse_float=exact_number, parse_constant=_refuse_constant)
 
 
 def parse(body: bytes) -> Any:
