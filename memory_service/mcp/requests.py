@@ -1,0 +1,56 @@
+"""What a tool takes, where that is more than its operation does, and what is filled in for an agent."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from memory_service.protocol.base import Name, Request
+from memory_service.protocol.context import GetContext
+from memory_service.protocol.errors import invalid
+from memory_service.protocol.facts import SetFact
+from memory_service.protocol.memories import Capture, MemoryId
+from memory_service.protocol.recall import Recent, Search
+
+
+class Defaults(Request):
+    """Where an agent works and who it is. They stand in for arguments that it leaves out."""
+
+    project: Name | None = None
+    branch: Name | None = None
+    agent_id: Name | None = None
+
+
+class ToolSearch(Search):
+    all_projects: bool = False
+
+
+class ToolRecent(Recent):
+    all_projects: bool = False
+
+
+class ToolContext(GetContext):
+    all_projects: bool = False
+
+
+class ToolRead(MemoryId):
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+def completed(asked: Request, shape: type[Request], defaults: Defaults) -> Request:
+    """The operation's own request. A default never narrows a search by more than its project."""
+    values: dict[str, Any] = {name: getattr(asked, name) for name in shape.__struct_fields__}
+    if getattr(asked, "all_projects", False):
+        if values["project"] is not None:
+            raise invalid("all_projects", "contradicts `project`; give one of them")
+        return shape(**values)
+    briefing = isinstance(asked, GetContext) and not (asked.query or "").strip()
+    at_home = values.get("project") in (None, defaults.project)
+    standing_in = {
+        "project": defaults.project,
+        "branch": defaults.branch if at_home and (briefing or isinstance(asked, Capture)) else None,
+        "agent_id": defaults.agent_id if isinstance(asked, Capture | SetFact) else None,
+    }
+    for name, value in standing_in.items():
+        if name in values and values[name] is None:
+            values[name] = value
+    return shape(**values)

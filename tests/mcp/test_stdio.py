@@ -1,0 +1,134 @@
+"""`memory-service mcp`, as an agent starts it."""
+
+import asyncio
+import json
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from memory_service.api.server import bind, url_of
+from tests.support.agents import Agent, bridge, first_id
+from tests.support.services import environment, run_cli, until
+
+DECISION = "We use advisory locks for the billing queue."
+HANDSHAKE = [
+    {
+        "jsonrpc": "2.0",
+        "id": 0,
+        "method": "initialize",
+        "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}},
+    },
+    {"jsonrpc": "2.0", "method": "notifications/initialized"},
+]
+
+
+def free_url():
+    with bind("127.0.0.1", 0) as listener:
+        return url_of(listener)
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True)
+
+
+def processes_of(home):
+    """Everything that was started with this home, and the servers that work in it."""
+    return [
+        process
+        for process in psutil.process_iter(["environ", "cwd", "cmdline", "status"])
+        if process.info["status"] != psutil.STATUS_ZOMBIE
+        and ((process.info["environ"] or {}).get("MEMORY_HOME") == str(home) or str(home) in str(process.info["cwd"]))
+    ]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_bridge_serves_the_same_tools_for_the_checkout_it_runs_in(api, settings, tmp_path, mode):
+    git(tmp_path, "init", "-b", "main")
+    git(tmp_path, "remote", "add", "origin", "git@example.org:north/api.git")
+    server = bridge(environment(settings.home, MEMORY_URL=api.url), tmp_path, "--agent", "planner")
+    async with Agent(server, mode=mode) as agent, Agent(f"{api.url}/mcp?project=north/api") as over_http:
+        assert (await agent.list_tools()).tools == (await over_http.list_tools()).tools
+        first = first_id(await agent.use("capture", content=DECISION))
+        git(tmp_path, "checkout", "-b", "fix")
+        second = first_id(await agent.use("capture", content="Retry a deadlock twice.", thought_type="lesson"))
+        await agent.use("outcome", id=first, result="success")
+        await agent.use("correct", id=first, tags=["db"])
+        await agent.use("fact_set", key="api.port", value=7000, evidence=[first])
+        for tool, arguments in {
+            "search": {"query": "billing locks"},
+            "recent": {"kinds": ["durable_memory"], "since": "2020-01-01"},
+            "context": {"query": "api.port"},
+            "read": {"id": first},
+            "fact_get": {"key": "api.port"},
+        }.items():
+            assert first in (text := await agent.use(tool, **arguments))
+            assert text == await over_http.use(tool, **arguments)
+        for tool, arguments in {"search": {"query": "x", "projcet": "y"}, "fact_get": {"key": "api.prot"}}.items():
+            assert await agent.refused(tool, **arguments) == await over_http.refused(tool, **arguments)
+        stored = [await api.ok("GET", f"/v1/memories/{one}") for one in (first, second)]
+        await agent.use("fact_retract", key="api.port")
+        await agent.use("forget", id=second)
+    assert [(one["project"], one["branch"], one["agent_id"]) for one in stored] == [
+        ("north/api", "main", "planner"),
+        ("north/api", "fix", "planner"),
+    ]
+    assert await api.listed() == [DECISION]
+
+
+async def test_broken_lines_stop_nothing_and_text_arrives_as_over_http(api, settings, tmp_path):
+    digits, pipe = "0.12345678901234567890123456789", asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "memory_service", "mcp", stdin=pipe, stdout=pipe, cwd=tmp_path,
+        env=environment(settings.home, MEMORY_URL=api.url),
+    )  # fmt: skip
+
+    async def call(tool, arguments):
+        params = f'{{"name": "memory_{tool}", "arguments": {arguments}}}'
+        process.stdin.write(f'{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {params}}}\n'.encode())
+        return json.loads(await process.stdout.readline())["result"]["content"][0]["text"]
+
+    process.stdin.write(b"\n\xff not JSON\n" + "".join(f"{json.dumps(message)}\r\n" for message in HANDSHAKE).encode())
+    assert json.loads(await process.stdout.readline())["result"]["serverInfo"]["name"] == "memory"
+    assert "text_repaired" in await call("capture", r'{"content": "ok\u0000 cut \ud83d", "kind": "durable_memory"}')
+    assert await api.listed() == ["ok\ufffd cut \ufffd"]
+    assert "cut \ufffd" in await call("recent", "{}")
+    assert "Nothing" in await call("recent", r'{"session_id": "cut \ud83d"}')
+    await call("fact_set", f'{{"key": "rate", "value": {digits}}}')
+    assert f"rate = {digits}" in await call("fact_get", '{"key": "rate"}')
+    process.stdin.close()
+    assert await process.wait() == 0
+
+
+async def test_without_a_service_a_call_says_how_to_start_one(tmp_path):
+    env = environment(tmp_path / "home", MEMORY_URL=free_url(), MEMORY_AUTOSTART="off")
+    async with Agent(bridge(env, tmp_path)) as agent:
+        assert "memory-service start" in await agent.refused("search", query="locks")
+
+
+async def test_thirty_clients_and_five_kills_leave_one_database_and_no_process(tmp_path):
+    home = tmp_path / "home"
+    env = environment(home, MEMORY_URL=free_url())
+
+    def running(word):
+        return [process for process in processes_of(home) if word in (process.info["cmdline"] or ())]
+
+    async def visit(number):
+        async with Agent(bridge(env, tmp_path)) as agent:
+            await agent.use("capture", content=f"Visitor {number} was here.", kind="durable_memory")
+
+    try:
+        async with Agent(bridge(env, tmp_path)) as staying:
+            for kills in range(6):
+                if kills:
+                    (service,) = running("serve")
+                    service.kill()
+                    await until(lambda: not running("serve"))
+                await asyncio.gather(*(visit(5 * kills + number) for number in range(5)))
+                assert (await staying.use("recent", limit=200)).count("was here") == 5 * (kills + 1)
+        await until(lambda: not running("mcp"))
+        assert len(running("serve")) == len(running("-D")) == 1
+    finally:
+        await run_cli(env, "stop")
+    await until(lambda: not processes_of(home))
