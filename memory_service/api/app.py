@@ -9,7 +9,9 @@ from litestar.types import ASGIApp, ControllerRouterHandler
 from memory_service.api import problems
 from memory_service.api.doors import doors
 from memory_service.api.guard import guarded
+from memory_service.api.logs import traced
 from memory_service.api.routes import route_for
+from memory_service.api.shedding import Shedder
 from memory_service.service import catalog
 from memory_service.service.core import Service
 
@@ -23,4 +25,4 @@ async def open_app(service: Service) -> AsyncIterator[ASGIApp]:
         app = Litestar(
             handlers, exception_handlers={Exception: problems.respond}, openapi_config=None, logging_config=None
         )
-        yield guarded(app)
+        yield traced(Shedder(guarded(app, service.keyring)), log_requests=service.settings.json_logs)

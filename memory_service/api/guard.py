@@ -1,16 +1,22 @@
 """Who gets in. It wraps the whole application, so no route can be left outside it."""
 
 import ipaddress
+import time
 from urllib.parse import urlsplit
 
 from litestar.types import ASGIApp, Receive, Scope, Send
 
-from memory_service.api import problems
-from memory_service.protocol import jsontext
+from memory_service.api.problems import refuse
 from memory_service.protocol.errors import ServiceError
-from memory_service.service.caller import LOCAL
+from memory_service.service.caller import LOCAL, NOBODY, Caller
+from memory_service.service.keyring import Keyring
 
 _FORWARDING = (b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip", b"via")
+_FILES = ("/", "/openapi.json", "/favicon.ico")
+_CONSOLE = "/console/"
+_HEALTH = "/health"
+
+Headers = dict[bytes, bytes]
 
 
 def is_loopback(host: str | None) -> bool:
@@ -22,39 +28,61 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def guarded(app: ASGIApp) -> ASGIApp:
+def guarded(app: ASGIApp, keyring: Keyring) -> ASGIApp:
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            require_this_machine(scope)
+            scope["state"]["caller"] = await _admit(scope, keyring)
         except ServiceError as refusal:
             await refuse(refusal, send)
             return
-        scope.setdefault("state", {})["caller"] = LOCAL
         await app(scope, receive, send)
 
     return guard
 
 
-def require_this_machine(scope: Scope) -> None:
+async def _admit(scope: Scope, keyring: Keyring) -> Caller:
+    path, headers = scope["path"], dict(scope["headers"])
+    is_file = path in _FILES or path.startswith(_CONSOLE)  # the same for everyone, and served without the database
+    if not is_file:
+        await keyring.refresh()
+    if keyring.is_open:
+        _require_this_machine(scope, headers)
+        return NOBODY if is_file else LOCAL
+    if is_file:
+        return NOBODY
+    scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
+    holder = keyring.holder(secret.strip()) if scheme.lower() == b"bearer" else None
+    if path == _HEALTH:
+        return holder.caller if holder else NOBODY
+    if holder is None:
+        raise _unauthorised(headers)
+    scope["state"]["key_id"] = holder.key_id
+    holder.allowance.spend(time.monotonic())
+    return holder.caller
+
+
+def _unauthorised(headers: Headers) -> ServiceError:
+    if b"authorization" in headers:
+        detail = "`Authorization` holds no key in force; send `Bearer KEY` with one that has not been revoked."
+        return ServiceError(401, "invalid_key", detail)
+    detail = "This service needs a key: send `Authorization: Bearer KEY`, or set MEMORY_API_KEY."
+    return ServiceError(401, "key_required", f"{detail} `memory-service keys create` makes one.")
+
+
+def _require_this_machine(scope: Scope, headers: Headers) -> None:
     """Without keys, being on this machine is the only credential. A proxy or a web page must not borrow it."""
-    headers = dict(scope["headers"])
     client = scope.get("client")
-    if (client and not is_loopback(client[0])) or any(name in headers for name in _FORWARDING):
+    if not client or not is_loopback(client[0]) or not headers.keys().isdisjoint(_FORWARDING):
         raise _forbidden("forwarded_request", "The request came from another machine or through a proxy")
     host = headers.get(b"host", b"").decode("latin-1")
     if not is_loopback(_host_name(f"//{host}")):
         raise _forbidden("foreign_host", "`Host` must be localhost or 127.0.0.1")
     origin = headers.get(b"origin")
-    if origin is not None and origin.decode("latin-1").lower() != f"http://{host}".lower():
+    foreign = origin is not None and origin.decode("latin-1").lower() != f"http://{host}".lower()
+    # A page's images and scripts are fetched without `Origin`. A link may be followed from anywhere.
+    from_a_page = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
+    if foreign or (from_a_page and headers.get(b"sec-fetch-mode") != b"navigate"):
         raise _forbidden("foreign_origin", "`Origin` is another site")
-
-
-async def refuse(refusal: ServiceError, send: Send) -> None:
-    body = jsontext.encode(refusal.problem)
-    headers = {"content-type": problems.MEDIA_TYPE, "content-length": str(len(body))} | problems.headers_of(refusal)
-    raw = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
-    await send({"type": "http.response.start", "status": refusal.status, "headers": raw})
-    await send({"type": "http.response.body", "body": body, "more_body": False})
 
 
 def _host_name(url: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from litestar import Request, Response
 from litestar.exceptions import HTTPException
+from litestar.types import Send
 
 from memory_service.protocol import jsontext
 from memory_service.protocol.errors import ServiceError
@@ -33,6 +34,19 @@ def respond(request: Request[Any, Any, Any], error: Exception) -> Response[bytes
     return Response(
         jsontext.encode(refusal.problem), status_code=refusal.status, media_type=MEDIA_TYPE, headers=headers
     )
+
+
+def rendered(refusal: ServiceError) -> tuple[list[tuple[bytes, bytes]], bytes]:
+    """Headers and body, for those who refuse before the application is reached."""
+    body = jsontext.encode(refusal.problem)
+    headers = {"content-type": MEDIA_TYPE, "content-length": str(len(body))} | headers_of(refusal)
+    return [(name.lower().encode(), value.encode()) for name, value in headers.items()], body
+
+
+async def refuse(refusal: ServiceError, send: Send) -> None:
+    headers, body = rendered(refusal)
+    await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
+    await send({"type": "http.response.body", "body": body, "more_body": False})
 
 
 def as_refusal(error: Exception) -> ServiceError:

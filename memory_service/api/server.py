@@ -5,18 +5,23 @@ import errno
 import logging
 import signal
 import socket
+import sys
 import threading
 from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import uvicorn
 
+from memory_service.api import logs, workers
 from memory_service.api.app import open_app
+from memory_service.api.connections import MOST_CONNECTIONS, Connection
 from memory_service.api.guard import is_loopback
 from memory_service.protocol.errors import SetupError
+from memory_service.service import keys
 from memory_service.service.core import Service
-from memory_service.service.lifecycle import open_service
+from memory_service.service.lifecycle import open_database, open_service
 from memory_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -24,6 +29,7 @@ log = logging.getLogger(__name__)
 R = TypeVar("R")
 
 _GRACE_SECONDS = 20
+_MOST_EMBEDDED_WORKERS = 8  # ten connections each, of PostgreSQL's hundred
 
 
 class _Server(uvicorn.Server):
@@ -56,6 +62,7 @@ async def listening(service: Service, listener: socket.socket) -> AsyncIterator[
         config = uvicorn.Config(
             app,
             interface="asgi3",
+            http=Connection,
             lifespan="off",
             ws="none",
             log_config=None,
@@ -74,19 +81,60 @@ async def listening(service: Service, listener: socket.socket) -> AsyncIterator[
             await serving
 
 
-async def serve(settings: Settings, host: str, port: int) -> None:
+async def serve(settings: Settings, host: str, port: int, worker_count: int = 1) -> None:
     """Until SIGINT or SIGTERM."""
-    if not is_loopback(host):
-        raise SetupError(f"The service has no keys, so it listens on this machine only, and not on {host}.")
+    stop = _prepare_process(settings)
+    if settings.database_url is None and worker_count > _MOST_EMBEDDED_WORKERS:
+        raise SetupError(f"The embedded database has room for {_MOST_EMBEDDED_WORKERS} workers; use an external one.")
+    async with AsyncExitStack() as stack:
+        if worker_count > 1 or not is_loopback(host):
+            # Held to the end, so the embedded server does not stop and start as workers come and go.
+            database = await stack.enter_async_context(open_database(settings))
+            if not is_loopback(host) and not await keys.listed(database):
+                raise SetupError(
+                    f"The service has no keys, so it listens on this machine only, and not on {host}. "
+                    "Make one with `memory-service keys create`."
+                )
+        listener = stack.enter_context(bind(host, port))
+        if worker_count > 1:
+            await stack.enter_async_context(workers.running(partial(_work, settings, listener), worker_count))
+            stack.callback(listener.close)  # or new callers would queue while the workers finish
+        else:
+            service = await stack.enter_async_context(open_service(settings))
+            await stack.enter_async_context(listening(service, listener))
+        log.info("Listening on %s", url_of(listener))
+        await stop.wait()
+        log.info("Stopping")
+
+
+def _work(settings: Settings, listener: socket.socket, parent: workers.Parent) -> None:
+    async def work() -> None:
+        stop = _prepare_process(settings)
+        parent.gone().add_done_callback(lambda _: stop.set())
+        async with open_service(settings) as service, listening(service, listener):
+            parent.tell(None)
+            await stop.wait()
+
+    try:
+        run(work())
+    except SetupError as error:
+        parent.tell(str(error))
+
+
+def _prepare_process(settings: Settings) -> asyncio.Event:
+    """Returns the event that a stop signal sets."""
+    logs.configure(as_json=settings.json_logs)
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * MOST_CONNECTIONS if most == resource.RLIM_INFINITY else min(2 * MOST_CONNECTIONS, most)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), most))
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    with bind(host, port) as listener:
-        async with open_service(settings) as service, listening(service, listener) as url:
-            log.info("Listening on %s", url)
-            await stop.wait()
-            log.info("Stopping")
+            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
+    return stop
 
 
 def run(main: Coroutine[Any, Any, R]) -> R:

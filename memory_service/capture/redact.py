@@ -129,6 +129,7 @@ _SHAPES = (
     _token("stripe-key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}+"),
     _token("slack-token", "xox xapp-", r"(?:xox[abceprs]|xapp)-\d[A-Za-z0-9-]{9,}+"),
     _token("google-key", "aiza gocspx- ya29.", r"AIza[\w-]{35,}+|GOCSPX-[\w-]{28,}+|ya29\.(?:\w\.)?[\w-]{20,}+"),
+    _token("memory-service-key", "msk_", r"msk_[0-9a-f]{12}_[0-9a-f]{48}"),
     _token("huggingface-token", "hf_", r"hf_[A-Za-z0-9]{30,}+"),
     _token("npm-token", "npm_", r"npm_[A-Za-z0-9]{36,}+"),
     _token("pypi-token", "pypi-age", r"pypi-AgE[\w-]{40,}+"),

@@ -1,8 +1,8 @@
 """The state of the service."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from memory_service.protocol.base import Operation, Request, Role
 
@@ -17,7 +17,7 @@ class Health(Struct, kw_only=True):
     """`ok` once the model is loaded. While `degraded`, search goes by words alone."""
 
     status: Literal["ok", "degraded"]
-    pending_embeddings: int
+    pending_embeddings: Annotated[int, Meta(description="In the projects that the caller may read.")]
     model: str
     model_state: ModelState
     engine: str

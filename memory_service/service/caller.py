@@ -38,3 +38,6 @@ class Caller:
 
 LOCAL = Caller("default", "local", Role.ADMIN)
 """Everyone on this machine, while the service is open."""
+
+NOBODY = Caller("", "", Role.READER, frozenset())
+"""Whoever asks without a key for something that needs none. No project is theirs."""

@@ -8,6 +8,7 @@ from memory_service.protocol.base import Operation
 from memory_service.service.caller import Caller
 from memory_service.service.indexer import Indexer
 from memory_service.service.inference import Inference
+from memory_service.service.keyring import Keyring
 from memory_service.service.projects import Projects
 from memory_service.service.reranking import Reranking
 from memory_service.service.writer import Writer
@@ -19,6 +20,7 @@ from memory_service.store.database import Database
 class Service:
     settings: Settings
     database: Database
+    keyring: Keyring
     projects: Projects
     inference: Inference
     reranking: Reranking

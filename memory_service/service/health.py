@@ -10,9 +10,10 @@ from memory_service.store import passages
 @serves(HEALTH)
 async def health(service: Service, caller: Caller, request: Nothing) -> Health:
     loaded = service.inference.loaded
+    readable = list(await service.projects.readable(caller, None))
     async with service.database.connection() as connection:
         model = loaded.model.id if loaded else await passages.active_model(connection)
-        pending = await passages.count_waiting(connection, model)
+        pending = await passages.count_waiting(connection, model, readable) if readable else 0
     return Health(
         status="ok" if loaded else "degraded",
         pending_embeddings=pending,

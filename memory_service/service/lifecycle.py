@@ -13,6 +13,7 @@ from memory_service.service import threads
 from memory_service.service.core import Service
 from memory_service.service.indexer import Indexer
 from memory_service.service.inference import Inference
+from memory_service.service.keyring import Keyring
 from memory_service.service.projects import Projects
 from memory_service.service.reranking import Reranking
 from memory_service.service.writer import Writer
@@ -47,6 +48,9 @@ async def open_service(settings: Settings, load: Callable[[], Embedder] | None =
     async with AsyncExitStack() as stack:
         stack.callback(loading.cancel)
         database = await stack.enter_async_context(open_database(settings))
+        keyring = Keyring(database, settings.rate_limit)
+        await keyring.refresh()
+        await stack.enter_async_context(in_background(keyring.keep_fresh()))
         projects, inference = Projects(database), Inference()
         indexer = Indexer(database, inference)
         writer = Writer(projects, indexer.wake)
@@ -62,7 +66,7 @@ async def open_service(settings: Settings, load: Callable[[], Embedder] | None =
             await indexer.run()
 
         await stack.enter_async_context(in_background(load_then_index()))
-        yield Service(settings, database, projects, inference, reranking, writer, indexer)
+        yield Service(settings, database, keyring, projects, inference, reranking, writer, indexer)
 
 
 @asynccontextmanager

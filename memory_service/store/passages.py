@@ -75,8 +75,8 @@ async def active_model(connection: Connection) -> int | None:
     return None if found is None else int(found)
 
 
-async def count_waiting(connection: Connection, model: int | None) -> int:
-    return int(await connection.fetchval(SQL["count_waiting"], -1 if model is None else model))
+async def count_waiting(connection: Connection, model: int | None, scopes: Sequence[int]) -> int:
+    return int(await connection.fetchval(SQL["count_waiting"], -1 if model is None else model, scopes))
 
 
 async def waiting(

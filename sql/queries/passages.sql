@@ -14,7 +14,8 @@ SELECT id FROM models ORDER BY activated_at DESC LIMIT 1
 SELECT id FROM models WHERE id <> $1
 
 -- name: count_waiting
-SELECT count(*) FROM passages WHERE ordinal = 0 AND (model < $1 OR model > $1)
+-- `+ 0` keeps the planner on the queue's index, which holds few such rows.
+SELECT count(*) FROM passages WHERE ordinal = 0 AND (model < $1 OR model > $1) AND scope + 0 = ANY($2::integer[])
 
 -- name: waiting
 -- In the order of the index: what has no vector at all comes first, and noise last.
