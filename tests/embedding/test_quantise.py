@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 
-from memory_service.embedding.onnx_engine.graph import overflow_test_graph
+from memory_service.embedding.onnx_engine.graph import Graph
 from memory_service.embedding.onnx_engine.quantise import quantise
-from memory_service.embedding.onnx_engine.session import OVERFLOW_TEST_WIDTH, Session, signed_weights_overflow
+from memory_service.embedding.onnx_engine.session import Session
 
 
 def test_damping_a_large_channel_leaves_the_product_as_it_was() -> None:
@@ -15,8 +16,10 @@ def test_damping_a_large_channel_leaves_the_product_as_it_was() -> None:
     assert np.linalg.norm(error) < 0.01 * np.linalg.norm(inputs @ matrix)
 
 
-def test_the_largest_products_add_up_on_this_cpu() -> None:
-    graph = overflow_test_graph()
-    session = Session(graph, threads=1, unsigned_weights=signed_weights_overflow(graph))
-    [sums] = session.run(np.ones((3, OVERFLOW_TEST_WIDTH), np.float32), [0] * 3)
-    np.testing.assert_allclose(sums, OVERFLOW_TEST_WIDTH, rtol=1e-4)
+@pytest.mark.parametrize("tokens", [1, 3, 40])
+def test_the_largest_products_add_up_on_this_cpu(tokens):
+    matrix = np.random.default_rng(0).choice(np.float32([1, 1, 1, -1]), (64, 64))
+    graph = Graph(64)
+    layer = graph.quantised_dense("tokens", quantise(matrix, np.ones(64, np.float32)), np.zeros(64, np.float32))
+    [sums] = Session(graph.serialise([layer]), threads=1).run(np.ones((tokens, 64), np.float32), [0] * tokens)
+    np.testing.assert_allclose(sums, np.tile(matrix.sum(axis=0), (tokens, 1)), rtol=0.02)

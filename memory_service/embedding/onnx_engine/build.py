@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from memory_service.embedding.onnx_engine.architecture import Architecture
-from memory_service.embedding.onnx_engine.cache import GRAPH, OVERFLOW_TEST, TABLE
-from memory_service.embedding.onnx_engine.graph import Peaks, overflow_test_graph, probe_graph, quantised_graph
+from memory_service.embedding.onnx_engine.cache import GRAPH, TABLE
+from memory_service.embedding.onnx_engine.graph import Peaks, probe_graph, quantised_graph
 from memory_service.embedding.onnx_engine.session import Session
 from memory_service.embedding.onnx_engine.table import table_chunks
 from memory_service.embedding.onnx_engine.tokeniser import Input, Tokeniser, convert_tokeniser
@@ -26,7 +26,6 @@ def build(folder: Path, architecture: Architecture, target: Path) -> None:
     files = convert_tokeniser((folder / "tokenizer.json").read_text(encoding="utf-8"))
     tokeniser = Tokeniser(files, architecture.window, architecture.lower_case)
     files[GRAPH] = quantised_graph(weights, architecture, _measure_peaks(weights, architecture, tokeniser))
-    files[OVERFLOW_TEST] = overflow_test_graph()
     for name, content in files.items():
         _write(target / name, [content])
     _write(target / TABLE, table_chunks(weights))

@@ -14,10 +14,9 @@ from memory_service.embedding.onnx_engine.tokeniser import FILES
 from memory_service.embedding.profile import Profile
 
 GRAPH = "graph.onnx"
-OVERFLOW_TEST = "overflow-test.onnx"
 TABLE = "tokens.f16"
 
-_FORMAT = 3  # raise it when `build` writes anything different
+_FORMAT = 4  # raise it when `build` writes anything different
 
 
 def converted(profile: Profile, architecture: Architecture, cache: Path) -> Path:
@@ -38,7 +37,7 @@ def converted(profile: Profile, architecture: Architecture, cache: Path) -> Path
 
 def _is_whole(entry: Path) -> bool:
     """Tools that free disk space take single files out of caches."""
-    return all((entry / name).exists() for name in (GRAPH, OVERFLOW_TEST, TABLE, *FILES))
+    return all((entry / name).exists() for name in (GRAPH, TABLE, *FILES))
 
 
 def _build(folder: Path, architecture: Architecture, entry: Path) -> None:

@@ -13,7 +13,6 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from memory_service.embedding.onnx_engine.architecture import Architecture
 from memory_service.embedding.onnx_engine.quantise import Quantised, quantise
-from memory_service.embedding.onnx_engine.session import OVERFLOW_TEST_WIDTH
 from memory_service.embedding.onnx_engine.weights import Weights
 
 Peaks = Mapping[str, NDArray[np.float32]]
@@ -34,14 +33,7 @@ def quantised_graph(weights: Weights, architecture: Architecture, peaks: Peaks) 
     return builder.serialise([builder.result()])
 
 
-def overflow_test_graph() -> bytes:
-    """A layer that sums its input through the largest weights there are."""
-    ones = np.ones((OVERFLOW_TEST_WIDTH, OVERFLOW_TEST_WIDTH), np.float32)
-    builder = _Graph(OVERFLOW_TEST_WIDTH)
-    return builder.serialise([builder.quantised_dense("tokens", quantise(ones, ones[0]), np.zeros_like(ones[0]))])
-
-
-class _Graph:
+class Graph:
     """A graph in the making. Methods add nodes and return the name of their result."""
 
     def __init__(self, width: int) -> None:
@@ -75,7 +67,7 @@ class _Graph:
         return name
 
 
-class _Encoder(_Graph):
+class _Encoder(Graph):
     def __init__(self, weights: Weights, architecture: Architecture, peaks: Peaks | None) -> None:
         super().__init__(architecture.width)
         self.dense_inputs: dict[str, str] = {}

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from memory_service.embedding.embedder import readable
 from memory_service.embedding.onnx_engine.architecture import Architecture
-from memory_service.embedding.onnx_engine.cache import GRAPH, OVERFLOW_TEST, TABLE
-from memory_service.embedding.onnx_engine.session import Session, signed_weights_overflow
+from memory_service.embedding.onnx_engine.cache import GRAPH, TABLE
+from memory_service.embedding.onnx_engine.session import Session
 from memory_service.embedding.onnx_engine.table import TokenTable
 from memory_service.embedding.onnx_engine.tokeniser import FILES, Tokeniser
 
@@ -49,8 +49,7 @@ class _Network:
         files = {name: (entry / name).read_bytes() for name in FILES}
         self._tokeniser = Tokeniser(files, architecture.window, architecture.lower_case)
         self._table = TokenTable(entry / TABLE, architecture.width)
-        # Tested at each start, because a cache can move between machines.
-        self._session = Session(entry / GRAPH, threads, unsigned_weights=signed_weights_overflow(entry / OVERFLOW_TEST))
+        self._session = Session(entry / GRAPH, threads)
 
     def ids(self, text: str) -> list[int]:
         return self._tokeniser.ids(text)

@@ -27,5 +27,8 @@ def quantise(matrix: NDArray[np.float32], peaks: NDArray[np.float32]) -> Quantis
     # The square root shares the difficulty evenly between input and weights.
     excess = np.sqrt(np.maximum(peaks / max(float(np.median(peaks)), _TINY), 1))
     balanced = matrix * excess[:, np.newaxis]
-    scales = np.maximum(np.abs(balanced).max(axis=0), _TINY) / 127
+    # x86 without VNNI adds the products of rows 0 and 1, 2 and 3 and so on in 16 bits, and silently clips the sum.
+    # So a pair of steps must fit in 8 bits too. Unsigned weights would cure it as well, but run slower.
+    pairs = np.add.reduceat(balanced, np.arange(0, len(balanced), 2))
+    scales = np.maximum(np.abs(np.concatenate([balanced, pairs])).max(axis=0), _TINY) / 127
     return Quantised(damping=1 / excess, steps=np.rint(balanced / scales).astype(np.int8), scales=scales)

@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-OVERFLOW_TEST_WIDTH = 64
-
 
 class Session:
-    def __init__(self, graph: Path | bytes, threads: int, unsigned_weights: bool = False) -> None:
+    def __init__(self, graph: Path | bytes, threads: int) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, when the library loads
         import onnxruntime
 
@@ -21,7 +19,6 @@ class Session:
         options.enable_mem_pattern = False  # it would keep a plan for every length of text
         # A thread that spins while idle takes its core from PostgreSQL.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
         self._session = onnxruntime.InferenceSession(
             graph,
             options,
@@ -33,10 +30,3 @@ class Session:
         """The graph's outputs for one text."""
         inputs = {"tokens": tokens[np.newaxis], "segments": np.array([segments], np.int64)}
         return [batch[0] for batch in self._session.run(None, inputs)]
-
-
-def signed_weights_overflow(test_graph: Path | bytes) -> bool:
-    """x86 without VNNI silently clips sums of large int8 products. Unsigned weights cure that, at half the speed."""
-    tokens = np.ones((8, OVERFLOW_TEST_WIDTH), np.float32)
-    [sums] = Session(test_graph, threads=1).run(tokens, [0] * len(tokens))
-    return not np.allclose(sums, OVERFLOW_TEST_WIDTH, rtol=0.01)
