@@ -11,6 +11,11 @@ from memory_service.protocol.memories import Memory
 
 Query = Annotated[str, Meta(max_length=limits.QUERY_CHARS, description="Plain text; never syntax.")]
 
+BY_WORDS_ALONE = Notice("model_unavailable", "The model is not available, so this search went by words alone.")
+RERANK_SKIPPED = "rerank_skipped"
+RERANKER_LOADING = Notice(RERANK_SKIPPED, "Reranking was skipped: its model is still loading.")
+RERANKER_ENGLISH_ONLY = Notice(RERANK_SKIPPED, "Reranking was skipped: its model knows English only.")
+
 
 class OutcomeFilter(Choice):
     """Records with a recorded success, a recorded failure, or either."""

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from memory_service.embedding.engine import ModelError, Reranker
+from memory_service.protocol.base import Notice
+from memory_service.protocol.recall import RERANK_SKIPPED, RERANKER_LOADING
 from memory_service.service import threads
 
 log = logging.getLogger(__name__)
@@ -15,7 +17,10 @@ _TEXTS_PER_STEP = 4
 
 
 class Skipped(Exception):
-    """Why there are no scores, as the end of a sentence."""
+    """There are no scores, and the caller is told why."""
+
+    def __init__(self, why: Notice | str) -> None:
+        self.notice = why if isinstance(why, Notice) else Notice(RERANK_SKIPPED, f"Reranking was skipped: {why}.")
 
 
 class Reranking:
@@ -33,7 +38,7 @@ class Reranking:
         self._loading = self._loading or threads.abandonable(self._load_or_log)
         await asyncio.wait([self._loading], timeout=self._seconds)
         if not self._loading.done():
-            raise Skipped("its model is still loading")
+            raise Skipped(RERANKER_LOADING)
         if (reranker := self._loading.result()) is None:
             raise Skipped("its model could not be loaded; the service's log says why")
         scores: list[float] = []

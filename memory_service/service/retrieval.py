@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from memory_service.capture.clean import Cleaner
 from memory_service.protocol import limits
 from memory_service.protocol.base import Notice
+from memory_service.protocol.recall import BY_WORDS_ALONE
 from memory_service.recall import keywords, ranking
 from memory_service.recall.keywords import Postings, Size
 from memory_service.recall.periods import Period, named_period
@@ -32,8 +33,6 @@ _WORDS_PER_PASSAGE = 200
 _WITHHELD_WORDS = 5
 _SAMPLED_POSTINGS = 8
 _MOST_SAMPLED_TERMS = 30_000
-
-_BY_WORDS_ALONE = Notice("model_unavailable", "The model is not available, so this search went by words alone.")
 
 
 class Stopwatch:
@@ -80,7 +79,7 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
     evidence, wanted = found.evidence, max(CANDIDATES, limit)
     async with service.database.connection() as connection:
         if vector is None or loaded is None:
-            found.warnings.append(_BY_WORDS_ALONE)
+            found.warnings.append(BY_WORDS_ALONE)
         elif found.query:
             evidence.vectors = await _nearest(connection, selection, size, loaded.model, vector, wanted, period)
         if postings.cut_terms:

@@ -1,0 +1,1 @@
+"""Scoring retrieval sets through a real service: `memory-service eval`."""
