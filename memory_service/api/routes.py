@@ -1,5 +1,6 @@
 """A route for each operation: read the input, call the service, write the reply."""
 
+from dataclasses import replace
 from typing import Any
 
 from litestar import Response
@@ -7,6 +8,7 @@ from litestar.handlers import HTTPRouteHandler
 
 from memory_service.api.inputs import HttpRequest, read_input
 from memory_service.protocol import jsontext
+from memory_service.protocol.audit import INVESTIGATION, PURPOSE_HEADER
 from memory_service.protocol.base import Operation
 from memory_service.protocol.memories import Receipt
 from memory_service.service import catalog
@@ -17,7 +19,7 @@ from memory_service.service.core import Service
 def caller_of(request: HttpRequest) -> Caller:
     """Whom the guard let in."""
     caller: Caller = request.scope["state"]["caller"]
-    return caller
+    return replace(caller, investigating=True) if request.headers.get(PURPOSE_HEADER) == INVESTIGATION else caller
 
 
 def json_response(reply: object, status: int = 200) -> Response[bytes]:

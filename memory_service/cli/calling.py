@@ -41,6 +41,11 @@ project_option = click.option(
 scope_options = options(
     project_option, click.option("-A", "--all-projects", is_flag=True, help="Every project, also inside a checkout.")
 )
+period_options = options(
+    scope_options,
+    click.option("--since", metavar="TIME", help="Only recalls from this time on."),
+    click.option("--until", metavar="TIME", help="Only recalls before this time."),
+)
 filter_options = options(
     scope_options,
     click.option("--track", help="Only this line of work."),

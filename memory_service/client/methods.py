@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
-from memory_service.protocol import context, facts, health, links, memories, recall
+from memory_service.protocol import audit, context, facts, health, links, memories, recall, stats
 from memory_service.protocol.base import Operation
 
 if TYPE_CHECKING:
@@ -59,5 +59,13 @@ class Methods:
     fact_history = Method(facts.FACT_HISTORY)
     verify_fact = Method(facts.VERIFY_FACT)
     retract_fact = Method(facts.RETRACT_FACT)
+
+    audit_compare = Method(audit.AUDIT_COMPARE)
+    audit_replay = Method(audit.AUDIT_REPLAY)
+    audit_facts = Method(audit.AUDIT_FACTS)
+    suspects = Method(audit.SUSPECTS)
+    promote = Method(audit.PROMOTE)
+    dismiss = Method(audit.DISMISS)
+    stats = Method(stats.STATS)
 
     health = Method(health.HEALTH)

@@ -25,6 +25,9 @@ class Depth(Choice):
     DEEP = "deep"
 
 
+TOKEN_BUDGETS = {Depth.LIGHT: 7_500, Depth.MEDIUM: 15_000, Depth.DEEP: 52_500}
+
+
 class GetContext(Filters):
     """Without a query, the project's briefing. A token is counted as three bytes of UTF-8."""
 

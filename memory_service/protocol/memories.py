@@ -178,11 +178,19 @@ class EarlierPlacement(Struct, kw_only=True):
     replaced_at: datetime
 
 
+class Dismissal(Struct):
+    """Who ruled that a suspect is noise after all, and when."""
+
+    dismissed_by: str
+    dismissed_at: datetime
+
+
 class History(Struct):
     """What has happened to a memory, newest first."""
 
     placements: list[EarlierPlacement]
     outcomes: list[Outcome]
+    dismissal: Dismissal | None = None
 
 
 CAPTURE = Operation("capture", "POST", "/v1/capture", Capture, Receipt, Role.WRITER, "Store a record", (201, 200))

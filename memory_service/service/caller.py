@@ -15,6 +15,7 @@ class Caller:
     principal: str
     role: Role
     projects: frozenset[str] | None = None
+    investigating: bool = False  # their recalls stay out of the recall log
 
     def require(self, role: Role) -> None:
         if not self.role.includes(role):

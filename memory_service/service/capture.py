@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec import structs
 
+from memory_service.audit.suspicion import screen
 from memory_service.capture.pipeline import Draft, prepare
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.memories import (
@@ -79,7 +80,7 @@ def _draft(caller: Caller, request: Capture) -> Draft:
 
 def _pending(draft: Draft, series: str | None = None) -> Pending:
     record = Record(draft.memory, tier_chosen=draft.asked.tier is not None, series=series)
-    return Pending(draft, NewRecord(record, word_list(draft.memory.content)))
+    return Pending(draft, NewRecord(record, word_list(draft.memory.content), screening=screen(draft.memory)))
 
 
 def _prepare_all(caller: Caller, items: Sequence[object]) -> list[Pending | ServiceError]:

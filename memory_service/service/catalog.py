@@ -1,11 +1,13 @@
 """Every operation that the service offers, and the one way in which a door calls it."""
 
+import time
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, TypeVar
 
 import memory_service.service
 from memory_service.protocol.base import Operation, Request
+from memory_service.protocol.errors import ServiceError
 from memory_service.service.caller import Caller
 from memory_service.service.core import USE_CASES, Service
 
@@ -22,5 +24,12 @@ def operations() -> list[Operation[..., Any]]:
 
 async def call(service: Service, caller: Caller, operation: Operation[..., R], request: Request) -> R:
     caller.require(operation.role)
-    reply: R = await USE_CASES[operation](service, caller, request)
+    started = time.perf_counter()
+    try:
+        reply: R = await USE_CASES[operation](service, caller, request)
+    except ServiceError as refusal:
+        if refusal.code == "fact_not_found":  # a lookup that missed was still a recall
+            service.recall_log.observe(caller, request, None, time.perf_counter() - started)
+        raise
+    service.recall_log.observe(caller, request, reply, time.perf_counter() - started)
     return reply

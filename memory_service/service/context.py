@@ -5,7 +5,7 @@ from functools import partial
 
 from memory_service.capture import names
 from memory_service.protocol import limits
-from memory_service.protocol.context import CONTEXT, Context, Depth, GetContext, Route, Source
+from memory_service.protocol.context import CONTEXT, TOKEN_BUDGETS, Context, GetContext, Route, Source
 from memory_service.recall.packing import Caps, count_tokens, pack
 from memory_service.recall.small_talk import is_small_talk
 from memory_service.service import clock, threads
@@ -14,8 +14,6 @@ from memory_service.service.caller import Caller
 from memory_service.service.core import Service, serves
 from memory_service.service.gathering import REACH, Gathered, from_the_start, gather
 from memory_service.store import facts, reads
-
-TOKEN_BUDGETS = {Depth.LIGHT: 7_500, Depth.MEDIUM: 15_000, Depth.DEEP: 52_500}
 
 
 @serves(CONTEXT)

@@ -10,6 +10,7 @@ from memory_service.service.indexer import Indexer
 from memory_service.service.inference import Inference
 from memory_service.service.keyring import Keyring
 from memory_service.service.projects import Projects
+from memory_service.service.recall_log import RecallLog
 from memory_service.service.reranking import Reranking
 from memory_service.service.writer import Writer
 from memory_service.settings import Settings
@@ -26,6 +27,7 @@ class Service:
     reranking: Reranking
     writer: Writer
     indexer: Indexer
+    recall_log: RecallLog
 
 
 UseCase = Callable[[Service, Caller, Any], Awaitable[Any]]

@@ -35,7 +35,7 @@ async def lookup(service: Service, caller: Caller, request: LookupFact) -> Fact:
             if version:
                 return version.fact
             near = await facts.keys_near(connection, scope, key)
-    suggestions = await threads.by_size(10 * sum(map(len, near)), lambda: _suggestions(key, near))
+    suggestions = await threads.by_size(10 * sum(map(len, near)), lambda: suggestions_for(key, near))
     raise no_such_fact(suggestions, at_that_time=request.as_of is not None)
 
 
@@ -69,7 +69,7 @@ def no_such_fact(suggestions: list[str], *, at_that_time: bool = False) -> Servi
     return ServiceError(404, "fact_not_found", f"`key` {state} in this project{hint}", suggestions=suggestions)
 
 
-def _suggestions(key: str, keys: list[str]) -> list[str]:
+def suggestions_for(key: str, keys: list[str]) -> list[str]:
     wanted = key.lower()[:_COMPARED_CHARS]
     by_form = {other.lower()[:_COMPARED_CHARS]: other for other in keys}
     close = get_close_matches(wanted, by_form, n=5)

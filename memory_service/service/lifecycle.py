@@ -15,6 +15,7 @@ from memory_service.service.indexer import Indexer
 from memory_service.service.inference import Inference
 from memory_service.service.keyring import Keyring
 from memory_service.service.projects import Projects
+from memory_service.service.recall_log import RecallLog
 from memory_service.service.reranking import Reranking
 from memory_service.service.writer import Writer
 from memory_service.settings import Settings
@@ -60,13 +61,16 @@ async def open_service(settings: Settings, load: Callable[[], Embedder] | None =
         stack.callback(inference.close)
         stack.callback(reranking.close)
         stack.push_async_callback(writer.close)
+        recall_log = RecallLog(database, enabled=settings.recall_log)
+        stack.push_async_callback(recall_log.close)
+        await stack.enter_async_context(in_background(recall_log.run()))
 
         async def load_then_index() -> None:
             await inference.load(loading, database)
             await indexer.run()
 
         await stack.enter_async_context(in_background(load_then_index()))
-        yield Service(settings, database, keyring, projects, inference, reranking, writer, indexer)
+        yield Service(settings, database, keyring, projects, inference, reranking, writer, indexer, recall_log)
 
 
 @asynccontextmanager

@@ -22,7 +22,7 @@ from memory_service.service.caller import Caller
 from memory_service.service.core import Service, serves
 from memory_service.service.projects import existing, scope_of
 from memory_service.service.revising import refuse_if_fact, revise
-from memory_service.store import memories
+from memory_service.store import memories, reviews
 
 
 @serves(GET)
@@ -36,7 +36,8 @@ async def history(service: Service, caller: Caller, request: MemoryId) -> Histor
     async with service.database.connection() as connection:
         scope = await scope_of(connection, caller, request.id)
         placements = await memories.placements(connection, scope, request.id)
-        return History(placements, await memories.outcomes(connection, scope, request.id))
+        outcomes = await memories.outcomes(connection, scope, request.id)
+        return History(placements, outcomes, await reviews.dismissal(connection, scope, request.id))
 
 
 @serves(CORRECT)

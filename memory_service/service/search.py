@@ -4,8 +4,7 @@ from uuid import UUID
 
 from msgspec import UNSET, structs
 
-from memory_service.protocol.base import Notice
-from memory_service.protocol.recall import SEARCH, Hit, Search, SearchReply
+from memory_service.protocol.recall import RERANKER_ENGLISH_ONLY, SEARCH, Hit, Search, SearchReply
 from memory_service.recall import ranking
 from memory_service.recall.words import language_of
 from memory_service.service.caller import Caller
@@ -32,8 +31,8 @@ async def search(service: Service, caller: Caller, request: Search) -> SearchRep
     if request.rerank and found.ranked:
         try:
             await _rerank(service, view, found)
-        except Skipped as why:
-            found.warnings.append(Notice("rerank_skipped", f"Reranking was skipped: {why}."))
+        except Skipped as skipped:
+            found.warnings.append(skipped.notice)
         found.stopwatch.lap("rerank")
     hits: list[Hit] = []
     best = found.ranked[: request.limit]
@@ -60,7 +59,7 @@ def _hit(match: Match, passage: str, *, explain: bool) -> Hit:
 async def _rerank(service: Service, view: View, found: Found) -> None:
     """Each of the best is judged alone and, in a session, after the record before it, which it may be answering."""
     if service.settings.reranker == DEFAULT_RERANKER and language_of(found.query) != "english":
-        raise Skipped("its model knows English only")
+        raise Skipped(RERANKER_ENGLISH_ONLY)
     matches = await read_matches(service, view, found, found.ranked[:RERANKED])
     alone = [passage[:_RERANKED_CHARS] for passage in await passages_of(matches)]
     previous_ids = [UUID(bytes=key) if (key := match.ranked.previous) else None for match in matches]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from memory_service.audit.suspicion import Screening, screen
 from memory_service.protocol.kinds import Basis, Kind, Tier
 from memory_service.protocol.memories import EarlierPlacement, Memory, Outcome, Placement, Result
 from memory_service.recall import words
@@ -29,6 +30,7 @@ class NewRecord:
     record: Record
     words: words.WordList
     vectors: passages.Vectors | None = None
+    screening: Screening | None = None  # worked out on insert, unless the caller did so off the event loop
 
 
 async def insert(connection: Connection, scope: Scope, new: Sequence[NewRecord]) -> None:
@@ -55,6 +57,7 @@ def _as_row(new: NewRecord, shelf: Shelf) -> dict[str, object]:
         "metadata": json_text(memory.metadata),
         "outcomes": memory.outcomes and json_text(memory.outcomes),
         "content_truncated": None,
+        **(new.screening or screen(memory))._asdict(),
         "length": new.words.length,
         "terms": new.words.terms,
         "counts": new.words.counts,

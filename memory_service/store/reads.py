@@ -24,7 +24,7 @@ _POSTGRES_EPOCH = 946_684_800
 _TIERS = {tier.value.encode(): tier for tier in Tier}
 
 
-async def _fetch(connection: Connection, statement: query.Statement) -> list[Row]:
+async def fetch(connection: Connection, statement: query.Statement) -> list[Row]:
     return await connection.fetch(statement.text, *statement.arguments)
 
 
@@ -40,7 +40,7 @@ async def records(
     content_chars: int | None = None,
 ) -> dict[UUID, Record]:
     """Those of the records that the selection holds, in the order of `ids`."""
-    rows = await _fetch(connection, query.records(selection, ids, content_chars)) if ids else []
+    rows = await fetch(connection, query.records(selection, ids, content_chars)) if ids else []
     found = {row["id"]: row for row in rows}
     return {key: from_row(row, projects[row["scope"]]) for key in ids if (row := found.get(key))}
 
@@ -55,15 +55,15 @@ async def by_id(
 async def newest(
     connection: Connection, selection: Selection, limit: int, before: tuple[datetime, UUID] | None = None
 ) -> list[tuple[datetime, UUID]]:
-    return [(row[0], row[1]) for row in await _fetch(connection, query.newest(selection, limit, before))]
+    return [(row[0], row[1]) for row in await fetch(connection, query.newest(selection, limit, before))]
 
 
 async def count(connection: Connection, side: Selection, most: int) -> int:
-    return int((await _fetch(connection, query.count(side, most)))[0][0])
+    return int((await fetch(connection, query.count(side, most)))[0][0])
 
 
 async def size(connection: Connection, selection: Selection) -> Size:
-    rows = await _fetch(connection, query.size(selection))
+    rows = await fetch(connection, query.size(selection))
     return Size(sum(row[0] for row in rows), sum(row[1] for row in rows))
 
 
@@ -71,20 +71,20 @@ async def postings(
     connection: Connection, selection: Selection, terms: Sequence[int], most: int
 ) -> list[tuple[int, bytes]]:
     sides = selection.sides() if terms else []
-    return [(row[0], row[1]) for side in sides for row in await _fetch(connection, query.postings(side, terms, most))]
+    return [(row[0], row[1]) for side in sides for row in await fetch(connection, query.postings(side, terms, most))]
 
 
 async def postings_of(
     connection: Connection, selection: Selection, keys: Iterable[bytes], terms: Sequence[int]
 ) -> list[tuple[int, bytes]]:
-    return [(row[0], row[1]) for row in await _fetch(connection, query.postings_of(selection, _uuids(keys), terms))]
+    return [(row[0], row[1]) for row in await fetch(connection, query.postings_of(selection, _uuids(keys), terms))]
 
 
 async def nearest(
     connection: Connection, side: Selection, model: Model, vector: NDArray[np.float32], scan: query.Scan, limit: int
 ) -> tuple[dict[bytes, VectorMatch], int]:
     """The best passage of each record among the nearest passages, and how many passages those were."""
-    rows = await _fetch(connection, query.nearest(side, model.id, model.dimensions, HalfVector(vector), scan, limit))
+    rows = await fetch(connection, query.nearest(side, model.id, model.dimensions, HalfVector(vector), scan, limit))
     rows.sort(key=lambda row: row[3], reverse=True)
     return {memory.bytes: VectorMatch(-distance, start, stop) for memory, start, stop, distance in rows}, len(rows)
 
@@ -92,7 +92,7 @@ async def nearest(
 async def surroundings(
     connection: Connection, selection: Selection, keys: Iterable[bytes], reach: int
 ) -> list[Surroundings]:
-    rows = await _fetch(connection, query.surroundings(selection, _uuids(keys), reach))
+    rows = await fetch(connection, query.surroundings(selection, _uuids(keys), reach))
     return [
         Surroundings(_candidate(record), session, [*map(_candidate, earlier)], [*map(_candidate, later)])
         for record, session, earlier, later in rows
@@ -105,4 +105,4 @@ def _candidate(packed: bytes) -> Candidate:
 
 
 async def holding_most(connection: Connection, side: Selection, words: Sequence[Sequence[int]], most: int) -> int:
-    return int((await _fetch(connection, query.holding_most(side, words, most)))[0][0]) if words else 0
+    return int((await fetch(connection, query.holding_most(side, words, most)))[0][0]) if words else 0
