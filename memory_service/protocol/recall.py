@@ -58,8 +58,11 @@ class ScoreParts(Struct, kw_only=True):
 
     meaning: float = 0.0
     words: float = 0.0
+    code: float = 0.0
     neighbours: float = 0.0
     session: float = 0.0
+    turn: float = 0.0
+    lead: float = 0.0
     period: float = 0.0
     tier: float = 0.0
     rerank: float = 0.0

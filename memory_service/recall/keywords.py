@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,7 @@ of a search level as a project grows."""
 
 MOST_WORDS = 32
 
-K1, B = 0.9, 0.6
+K1, B = 1.2, 0.7
 _FEWEST_RECORDS = 100  # in a smaller store, every word that it holds would look common
 _RARE = 3
 
@@ -31,12 +32,14 @@ class Size(NamedTuple):
 
 
 class KeywordMatch(NamedTuple):
+    """Beside BM25, the share that a record holds of the query's word weight, and of the rare codes that it names."""
+
     bm25: float
     coverage: float
-    holds_rare_code: bool
+    rare_codes: float
 
 
-NO_MATCH = KeywordMatch(0.0, 0.0, False)
+NO_MATCH = KeywordMatch(0.0, 0.0, 0.0)
 
 
 class Postings:
@@ -72,17 +75,30 @@ class Keywords:
     """How well each record that holds a word of the query matches it, best first."""
 
     weights: dict[Word, float]
-    _ids: np.ndarray
-    _scores: np.ndarray  # a row for each id, with the fields of a KeywordMatch
+    _shares: list[float]  # of each word, in the weight that a record is expected to hold
+    _rows: dict[bytes, int]
+    _scores: np.ndarray  # for each row, the fields of a KeywordMatch
+    _held: np.ndarray  # for each row, a bit for each word
+    _coverages: dict[int, float] = field(default_factory=dict)
 
     def best(self, most: int) -> dict[bytes, KeywordMatch]:
-        return self._matches(slice(most))
+        return self.among(islice(self._rows, most))
 
     def among(self, ids: Iterable[bytes]) -> dict[bytes, KeywordMatch]:
-        return self._matches(np.isin(_keys(self._ids), _keys(np.frombuffer(b"".join(ids), "V16"))))
+        return {key: KeywordMatch(*row) for key, row in self._pick(self._scores, ids)}
 
-    def _matches(self, rows: slice | np.ndarray) -> dict[bytes, KeywordMatch]:
-        return dict(zip(self._ids[rows].tolist(), map(KeywordMatch._make, self._scores[rows].tolist()), strict=True))
+    def held_by(self, ids: Iterable[bytes]) -> dict[bytes, int]:
+        """The words that each of these records holds, as bits."""
+        return dict(self._pick(self._held, ids))
+
+    def coverage(self, held: int) -> float:
+        if held not in self._coverages:
+            self._coverages[held] = sum(share for bit, share in enumerate(self._shares) if held >> bit & 1)
+        return self._coverages[held]
+
+    def _pick(self, values: np.ndarray, ids: Iterable[bytes]) -> Iterator[tuple[bytes, Any]]:
+        keys = [key for key in ids if key in self._rows]
+        return zip(keys, values[[self._rows[key] for key in keys]].tolist(), strict=True)
 
 
 def score(words: Sequence[Word], postings: Postings, size: Size, optional: frozenset[str] = frozenset()) -> Keywords:
@@ -104,18 +120,21 @@ def score(words: Sequence[Word], postings: Postings, size: Size, optional: froze
         ]
     )
     expected = idf * [word.text not in optional for word in words]
-    rare_code = (frequencies <= _RARE) & np.array([word.is_code for word in words], bool)
+    shares = expected / (expected.sum() or 1)
+    rare_codes = (frequencies > 0) & (frequencies <= _RARE) & (shares > 0)
+    rare_codes &= np.array([word.is_code for word in words], bool)
 
     relative_length = found["length"][first] * (max(size.records, 1) / max(size.words, 1))
     saturation = K1 * (1 - B + B * relative_length)
     holds = counts > 0
     bm25 = (counts * (K1 + 1) / (counts + saturation[:, None]) * idf).sum(axis=1)
-    coverage = (holds * expected).sum(axis=1) / (expected.sum() or 1)
     # Newer first among equals, so that the same store always gives the same candidates.
     ids = found["id"][first]
     order = np.lexsort((~np.frombuffer(ids.tobytes(), ">u8")[::2], -bm25))
-    scores = np.column_stack((bm25, coverage, holds[:, rare_code].any(axis=1)))
-    return Keywords(dict(zip(words, idf.tolist(), strict=True)), ids[order], scores[order])
+    scores = np.column_stack((bm25, (holds * shares).sum(axis=1), holds @ (rare_codes / (rare_codes.sum() or 1))))
+    held = holds @ (1 << np.arange(len(words)))
+    weights = dict(zip(words, idf.tolist(), strict=True))
+    return Keywords(weights, shares.tolist(), dict(zip(ids[order].tolist(), count())), scores[order], held[order])
 
 
 def _idf(frequency: float, records: int, *, cut: bool) -> float:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from memory_service.recall.words import TOKEN, unaccented
 
@@ -72,6 +73,17 @@ class Period:
     words: frozenset[str]
     grace: timedelta
     """People report what happened a few days later, and their days do not start at midnight UTC."""
+
+    @cached_property
+    def _seconds(self) -> list[tuple[float, float, float]]:
+        return [(start.timestamp(), end.timestamp(), (end + self.grace).timestamp()) for start, end in self.spans]
+
+    def share(self, moment: float, in_grace: float) -> float:
+        """1 for a time inside the period, in epoch seconds, and 0 for one outside it and its grace."""
+        for start, end, last in self._seconds:
+            if start <= moment < last:
+                return 1.0 if moment < end else in_grace
+        return 0.0
 
 
 def _month_start(year: int, month: int) -> datetime:

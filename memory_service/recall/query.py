@@ -208,8 +208,8 @@ def surroundings(selection: Selection, ids: Sequence[UUID], reach: int) -> State
     assert ordinary.shelves == (Shelf.ORDINARY,)
     matching = sql.matching("n", ordinary)
 
-    def packed(alias: str) -> str:
-        return f"uuid_send({alias}.id) || timestamptz_send({alias}.occurred_at) || textsend({alias}.tier)"
+    def packed(m: str) -> str:
+        return f"uuid_send({m}.id) || timestamptz_send({m}.occurred_at) || int4send({m}.cues) || textsend({m}.tier)"
 
     def neighbours(comparison: str, order: str) -> str:
         return f"""ARRAY(SELECT {packed("n")} FROM memories n

@@ -1,143 +1,106 @@
 """From evidence to an order. docs/ranking.md explains each part of a score."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memory_service.protocol.kinds import Tier
 from memory_service.protocol.recall import ScoreParts
-from memory_service.recall.keywords import NO_MATCH, KeywordMatch
+from memory_service.recall.conversation import Candidate, Conversations, Gains, Question, Surroundings
+from memory_service.recall.evidence import UNMATCHED, Direct, Evidence
+from memory_service.recall.keywords import NO_MATCH, Keywords
 from memory_service.recall.periods import Period
 
-MEANING_WEIGHT = 0.6
-SMALLEST_COSINE_RANGE = 0.1
-FROM_EARLIER = (0.3, 0.2)
-FROM_LATER = (0.1, 0.1)
-SESSION_WEIGHT = 0.5
-PERIOD_WEIGHT = 1.0
+PERIOD_IN_NOTES, PERIOD_IN_CHAT = 0.7, 1.2
 GRACE_SHARE = 0.75
+CLEAR_MARGIN = 0.25
+CLEAR_COVERAGE = 0.75
+LEAD_KEPT = 0.25
 TIER_DISCOUNT = {Tier.DURABLE: 0.0, Tier.WARM: 0.02, Tier.COLD: 0.1}
 RERANK_WEIGHT = 0.3
-ENOUGH_COVERAGE = 0.5
-
-
-class VectorMatch(NamedTuple):
-    cosine: float
-    start: int
-    stop: int
-
-
-class Candidate(NamedTuple):
-    id: bytes
-    occurred_at: float
-    tier: Tier
-
-
-class Surroundings(NamedTuple):
-    """A candidate's session, and its neighbours there, nearest first."""
-
-    record: Candidate
-    session: str | None
-    earlier: list[Candidate]
-    later: list[Candidate]
-
-
-@dataclass
-class Evidence:
-    """How each candidate matches the query by itself."""
-
-    vectors: dict[bytes, VectorMatch] = field(default_factory=dict)
-    keywords: dict[bytes, KeywordMatch] = field(default_factory=dict)
 
 
 class Ranked(NamedTuple):
-    record: Candidate
+    """Tuples of this kind sort by score, then time. `previous` is the record before it in its session."""
+
     score: float
-    parts: ScoreParts
+    occurred_at: float
+    id: bytes
+    direct: Direct
+    gains: Gains
+    lead: float
+    period: float
+    tier: float
     previous: bytes | None
+    rerank: float = 0.0
 
-
-def is_about_something(evidence: Evidence, floor: float | None) -> bool:
-    """False when no record is near in meaning and none holds enough of the words. Without vectors, any word will do."""
-    if any(match.coverage >= ENOUGH_COVERAGE or match.holds_rare_code for match in evidence.keywords.values()):
-        return True
-    if not evidence.vectors:
-        return bool(evidence.keywords)
-    return floor is None or any(match.cosine >= floor for match in evidence.vectors.values())
-
-
-def direct_scores(evidence: Evidence) -> dict[bytes, tuple[float, float]]:
-    """The parts for meaning and for words, which add up to at most 1; best first."""
-    cosines = [match.cosine for match in evidence.vectors.values()]
-    best_cosine = max(cosines, default=0.0)
-    cosine_range = max(best_cosine - min(cosines, default=0.0), SMALLEST_COSINE_RANGE)
-    best_bm25 = max((match.bm25 for match in evidence.keywords.values()), default=1.0)
-    weight = MEANING_WEIGHT if cosines else 0.0
-    scores = {key: (0.0, (1 - weight) * match.bm25 / best_bm25) for key, match in evidence.keywords.items()}
-    for key, vector in evidence.vectors.items():
-        scores[key] = weight * (1 - (best_cosine - vector.cosine) / cosine_range), scores.get(key, (0, 0.0))[1]
-    return dict(sorted(scores.items(), key=lambda item: (sum(item[1]), item[0]), reverse=True))
-
-
-def rank(
-    evidence: Evidence, direct: dict[bytes, tuple[float, float]], seeds: Iterable[Surroundings], period: Period | None
-) -> list[Ranked]:
-    """The seeds and their neighbours, best first."""
-    records: dict[bytes, tuple[Candidate, str | None]] = {}
-    lent: dict[bytes, float] = {}
-    previous: dict[bytes, bytes] = {}
-    session_best: dict[str | None, float] = {}
-    for seed in seeds:
-        own = sum(direct[seed.record.id])
-        session_best[seed.session] = max(own, session_best.get(seed.session, 0.0))
-        row = [*reversed(seed.earlier), seed.record, *seed.later]
-        records.update((record.id, (record, seed.session)) for record in row)
-        previous.update((after.id, before.id) for before, after in pairwise(row))
-        for neighbour, share in (
-            *zip(seed.later, FROM_EARLIER, strict=False),
-            *zip(seed.earlier, FROM_LATER, strict=False),
-        ):
-            lent[neighbour.id] = lent.get(neighbour.id, 0.0) + share * own
-    ranked = []
-    for key, (record, session) in records.items():
-        meaning, words = direct.get(key, (0.0, 0.0))
-        keywords = evidence.keywords.get(key, NO_MATCH)
-        parts = ScoreParts(
-            meaning=meaning,
-            words=words,
-            neighbours=lent.get(key, 0.0),
-            session=SESSION_WEIGHT * (session_best[session] if session else meaning + words),
-            period=PERIOD_WEIGHT * _inside(period, record.occurred_at) if period else 0.0,
-            cosine=vector.cosine if (vector := evidence.vectors.get(key)) else None,
+    def explained(self, evidence: Evidence) -> ScoreParts:
+        vector, keywords = evidence.vectors.get(self.id), evidence.keywords.get(self.id, NO_MATCH)
+        return ScoreParts(
+            meaning=self.direct.meaning,
+            words=self.direct.words,
+            code=self.direct.code,
+            **self.gains._asdict(),
+            lead=self.lead,
+            period=self.period,
+            tier=self.tier,
+            rerank=self.rerank,
+            cosine=vector.cosine if vector else None,
             bm25=keywords.bm25,
             coverage=keywords.coverage,
         )
-        parts.tier = -TIER_DISCOUNT[record.tier] * total(parts)
-        ranked.append(Ranked(record, total(parts), parts, previous.get(key)))
-    return in_order(ranked)
+
+
+def rank(
+    direct: Mapping[bytes, Direct],
+    seeds: Sequence[Surroundings],
+    keywords: Keywords,
+    question: Question,
+    period: Period | None,
+) -> list[Ranked]:
+    """The seeds and their neighbours, best first. `direct` is in its own order, best first."""
+    conversations = Conversations(seeds, direct)
+    gains = _shared_by_twins(conversations.gains(keywords, question), direct)
+    totals = {key: direct.get(key, UNMATCHED).total + sum(gained) for key, gained in gains.items()}
+    leads = _leads(direct, totals, keywords)
+    period_weight = PERIOD_IN_NOTES + (PERIOD_IN_CHAT - PERIOD_IN_NOTES) * conversations.chattiness
+    ranked = []
+    for key, record in conversations.records.items():
+        lead = leads.get(key, 0.0)
+        in_period = period_weight * period.share(record.occurred_at, GRACE_SHARE) if period else 0.0
+        score = totals[key] + lead + in_period
+        tier = -TIER_DISCOUNT[record.tier] * score
+        parts = direct.get(key, UNMATCHED), gains[key], lead, in_period, tier
+        ranked.append(Ranked(score + tier, record.occurred_at, key, *parts, conversations.previous.get(key)))
+    return sorted(ranked, reverse=True)
 
 
 def reranked(best: Sequence[Ranked], logits: Sequence[float]) -> list[Ranked]:
     """Counted from the lowest logit, the part is never negative, so the best stay ahead of those not reranked."""
-    lowest = min(logits, default=0.0)
-    for one, logit in zip(best, logits, strict=True):
-        one.parts.rerank = RERANK_WEIGHT * (logit - lowest)
-    return in_order(one._replace(score=total(one.parts)) for one in best)
+    parts = [RERANK_WEIGHT * (logit - min(logits)) for logit in logits]
+    again = (one._replace(score=one.score + part, rerank=part) for one, part in zip(best, parts, strict=True))
+    return sorted(again, reverse=True)
 
 
-def total(parts: ScoreParts) -> float:
-    return parts.meaning + parts.words + parts.neighbours + parts.session + parts.period + parts.tier + parts.rerank
+def _shared_by_twins(gains: Iterable[tuple[Candidate, Gains]], direct: Mapping[bytes, Direct]) -> dict[bytes, Gains]:
+    """Records that match alike gain alike, wherever they stand, so that tier and time decide between them."""
+    twins: dict[bytes, object] = {}
+    best: dict[object, Gains] = {}
+    for record, gained in gains:
+        own = direct.get(record.id, UNMATCHED).total
+        twins[record.id] = twin = (record.cues, round(own, 3)) if own else record.id
+        best[twin] = max(gained, best[twin], key=sum) if twin in best else gained
+    return {key: best[twin] for key, twin in twins.items()}
 
 
-def in_order(ranked: Iterable[Ranked]) -> list[Ranked]:
-    return sorted(ranked, key=lambda one: (one.score, one.record.occurred_at, one.record.id), reverse=True)
-
-
-def _inside(period: Period, moment: float) -> float:
-    for start, end in period.spans:
-        if start.timestamp() <= moment < end.timestamp():
-            return 1.0
-        if end.timestamp() <= moment < (end + period.grace).timestamp():
-            return GRACE_SHARE
-    return 0.0
+def _leads(direct: Mapping[bytes, Direct], totals: Mapping[bytes, float], keywords: Keywords) -> dict[bytes, float]:
+    """What a clear direct match needs to stay ahead of records that their sessions have lifted."""
+    matched = [(key, one.total) for key, one in direct.items() if key in totals]
+    if not matched:
+        return {}
+    first, top = matched[0]
+    runner_up = next((total for _, total in matched if total < top), 0.0)
+    best_both_ways = top > 0.99 and keywords.coverage(keywords.held_by([first]).get(first, 0)) >= CLEAR_COVERAGE
+    if top - runner_up < CLEAR_MARGIN and not best_both_ways:
+        return {}
+    needed = max(total + LEAD_KEPT * (top - direct.get(key, UNMATCHED).total) for key, total in totals.items())
+    return {key: needed - totals[key] for key, total in matched if total == top}

@@ -6,6 +6,7 @@ from functools import cached_property
 from uuid import UUID
 
 from memory_service.protocol.memories import Memory
+from memory_service.protocol.recall import ScoreParts
 from memory_service.recall import excerpts
 from memory_service.recall.ranking import Ranked
 from memory_service.service import threads
@@ -23,9 +24,13 @@ class Match:
 
     @cached_property
     def span(self) -> excerpts.Span:
-        vector = self._found.evidence.vectors.get(self.ranked.record.id)
+        vector = self._found.evidence.vectors.get(self.ranked.id)
         by_meaning = (vector.start, vector.stop) if vector else None
         return excerpts.best_span(self.memory.content, by_meaning, self._found.word_weights)
+
+    @property
+    def parts(self) -> ScoreParts:
+        return self.ranked.explained(self._found.evidence)
 
     @property
     def passage(self) -> str:
@@ -34,7 +39,7 @@ class Match:
 
 async def read_matches(service: Service, view: View, found: Found, ranked: Sequence[Ranked]) -> list[Match]:
     """In the order given, without those that were deleted or hidden in the meantime."""
-    by_id = {UUID(bytes=one.record.id): one for one in ranked}
+    by_id = {UUID(bytes=one.id): one for one in ranked}
     if not by_id:
         return []
     async with service.database.connection() as connection:

@@ -12,11 +12,13 @@ from memory_service.capture.clean import Cleaner
 from memory_service.protocol import limits
 from memory_service.protocol.base import Notice
 from memory_service.protocol.recall import BY_WORDS_ALONE
-from memory_service.recall import keywords, ranking
+from memory_service.recall import conversation, cues, keywords, ranking
+from memory_service.recall.conversation import Question
+from memory_service.recall.evidence import MEANING_IN_NOTES, Evidence, VectorMatch
 from memory_service.recall.keywords import Postings, Size
 from memory_service.recall.periods import Period, named_period
 from memory_service.recall.query import Scan
-from memory_service.recall.ranking import Evidence, Ranked, VectorMatch
+from memory_service.recall.ranking import Ranked
 from memory_service.recall.selection import Selection
 from memory_service.recall.words import Word, query_words
 from memory_service.service import clock, threads
@@ -89,11 +91,13 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
         evidence.keywords = by_words.best(wanted) | by_words.among(evidence.vectors)
         found.word_weights = by_words.weights
         found.stopwatch.lap("vectors")
-        if ranking.is_about_something(evidence, loaded.embedder.floor if loaded else None):
-            direct = ranking.direct_scores(evidence)
+        evidence.floor = loaded.embedder.floor if loaded else None
+        if evidence.is_about_something:
+            direct = evidence.direct(MEANING_IN_NOTES)
             seeds = islice(direct, max(SEEDS, limit) if period is None else None)
-            surroundings = await reads.surroundings(connection, selection, seeds, len(ranking.FROM_EARLIER))
-            found.ranked = ranking.rank(evidence, direct, surroundings, period)
+            surroundings = await reads.surroundings(connection, selection, seeds, conversation.REACH)
+            question = Question(cues.asks_when(found.query), cues.speakers(word.text for word in words))
+            found.ranked = ranking.rank(direct, surroundings, by_words, question, period)
     found.stopwatch.lap("ranking")
     return found
 

@@ -52,7 +52,7 @@ def _hit(match: Match, passage: str, *, explain: bool) -> Hit:
         **structs.asdict(listed(match.memory)),
         score=match.ranked.score,
         passage=passage,
-        explain=match.ranked.parts if explain else UNSET,
+        explain=match.parts if explain else UNSET,
     )
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 from memory_service.audit.suspicion import Screening, screen
 from memory_service.protocol.kinds import Basis, Kind, Tier
 from memory_service.protocol.memories import EarlierPlacement, Memory, Outcome, Placement, Result
-from memory_service.recall import words
+from memory_service.recall import cues, words
 from memory_service.recall.selection import Shelf
 from memory_service.store import facts, passages, word_index
 from memory_service.store.database import json_text
@@ -57,6 +57,7 @@ def _as_row(new: NewRecord, shelf: Shelf) -> dict[str, object]:
         "metadata": json_text(memory.metadata),
         "outcomes": memory.outcomes and json_text(memory.outcomes),
         "content_truncated": None,
+        "cues": cues.of(memory.content),
         **(new.screening or screen(memory))._asdict(),
         "length": new.words.length,
         "terms": new.words.terms,

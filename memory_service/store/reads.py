@@ -11,15 +11,16 @@ from pgvector import HalfVector
 
 from memory_service.protocol.kinds import Tier
 from memory_service.recall import query
+from memory_service.recall.conversation import Candidate, Surroundings
+from memory_service.recall.evidence import VectorMatch
 from memory_service.recall.keywords import Size
-from memory_service.recall.ranking import Candidate, Surroundings, VectorMatch
 from memory_service.recall.selection import Selection
 from memory_service.store.passages import Model
 from memory_service.store.records import Record, from_row
 from memory_service.store.scopes import Scope
 from memory_service.store.types import Connection, Row
 
-_ID_AND_TIME = struct.Struct(">16sq")
+_CANDIDATE = struct.Struct(">16sqi")
 _POSTGRES_EPOCH = 946_684_800
 _TIERS = {tier.value.encode(): tier for tier in Tier}
 
@@ -100,8 +101,8 @@ async def surroundings(
 
 
 def _candidate(packed: bytes) -> Candidate:
-    key, microseconds = _ID_AND_TIME.unpack_from(packed)
-    return Candidate(key, microseconds / 1e6 + _POSTGRES_EPOCH, _TIERS[packed[_ID_AND_TIME.size :]])
+    key, microseconds, cues = _CANDIDATE.unpack_from(packed)
+    return Candidate(key, microseconds / 1e6 + _POSTGRES_EPOCH, cues, _TIERS[packed[_CANDIDATE.size :]])
 
 
 async def holding_most(connection: Connection, side: Selection, words: Sequence[Sequence[int]], most: int) -> int:

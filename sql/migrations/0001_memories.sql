@@ -37,6 +37,7 @@ CREATE TABLE memories (
     id            uuid NOT NULL,
     occurred_at   timestamptz NOT NULL,
     created_at    timestamptz NOT NULL,
+    cues          integer NOT NULL, -- see recall/cues.py
     shelf         smallint NOT NULL CHECK (shelf BETWEEN 0 AND 3),
     tier_chosen   boolean NOT NULL,
     kind          text NOT NULL,
@@ -64,7 +65,7 @@ CREATE TABLE memories (
 CREATE INDEX memories_by_id ON memories (id);
 CREATE INDEX memories_recent ON memories (scope, occurred_at, id) WHERE shelf = 0;
 CREATE INDEX memories_recent_shelved ON memories (scope, occurred_at, id) WHERE shelf <> 0;
-CREATE INDEX memories_session ON memories (scope, session_id, occurred_at, id) INCLUDE (tier)
+CREATE INDEX memories_session ON memories (scope, session_id, occurred_at, id) INCLUDE (cues, tier)
     WHERE shelf = 0 AND session_id IS NOT NULL;
 CREATE INDEX memories_session_shelved ON memories (scope, session_id, occurred_at, id)
     WHERE shelf <> 0 AND session_id IS NOT NULL;

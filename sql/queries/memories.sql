@@ -6,15 +6,15 @@ WITH given AS (
         tier text, session_id text, superseded_by uuid, series text, basis text, reason text, track text, branch text,
         tags text[], agent_id text, principal text, source text, thought_type text, fact_key text, checksum text,
         metadata text, outcomes text, content text, length integer, terms bigint[], counts smallint[],
-        suspicion smallint, gist bigint)
+        cues integer, suspicion smallint, gist bigint)
 ), new_memories AS (
     INSERT INTO memories (
         scope, id, occurred_at, created_at, shelf, tier_chosen, kind, tier, session_id, superseded_by, series, basis,
         reason, track, branch, tags, agent_id, principal, source, thought_type, fact_key, checksum, metadata, outcomes,
-        content, suspicion, gist)
+        content, cues, suspicion, gist)
     SELECT $1, id, occurred_at, created_at, shelf, tier_chosen, kind, tier, session_id, superseded_by, series, basis,
         reason, track, branch, tags, agent_id, principal, source, thought_type, fact_key, checksum, metadata::json,
-        outcomes::json, content, suspicion, gist
+        outcomes::json, content, cues, suspicion, gist
     FROM given
 ), new_word_lists AS (
     INSERT INTO word_lists (scope, memory, shelf, tokeniser, length, terms, counts)

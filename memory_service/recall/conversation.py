@@ -1,0 +1,132 @@
+"""What a record gains from its session. A turn of a conversation often means little without the turns around it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from memory_service.protocol.kinds import Tier
+from memory_service.recall import cues
+from memory_service.recall.evidence import Direct
+from memory_service.recall.keywords import Keywords
+
+REACH = 2
+LONGEST_TURN = 500
+
+TO_LATER = (0.1, 0.2)
+TO_ANSWER = 0.6
+TO_EARLIER = 0.1
+WITHOUT_SESSION = 0.3
+SESSION_BEST = 0.5
+WINDOW_COVERAGE = 1.0
+SUBSTANCE = 0.2
+TELLS_WHEN = 0.5
+NAMED_SPEAKER = 0.5
+
+_SHORT, _LONG = 20, 250
+
+
+class Candidate(NamedTuple):
+    id: bytes
+    occurred_at: float
+    cues: int
+    tier: Tier
+
+
+class Surroundings(NamedTuple):
+    """A candidate's session, and its neighbours there, nearest first."""
+
+    record: Candidate
+    session: str | None
+    earlier: list[Candidate]
+    later: list[Candidate]
+
+    @property
+    def is_turn(self) -> bool:
+        return self.session is not None and self.record.cues & cues.LENGTH <= LONGEST_TURN
+
+
+class Gains(NamedTuple):
+    neighbours: float
+    session: float
+    turn: float
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the wording of a query says about the turn that would answer it."""
+
+    asks_when: bool
+    speakers: frozenset[int]
+
+
+def chattiness(seeds: Sequence[Surroundings]) -> float:
+    """0 when a quarter or less of the best matches are turns, and 1 from three quarters on."""
+    return min(max(2 * sum(seed.is_turn for seed in seeds) / max(len(seeds), 1) - 0.5, 0.0), 1.0)
+
+
+class Conversations:
+    """The stretches of sessions around the best matches."""
+
+    def __init__(self, seeds: Sequence[Surroundings], direct: Mapping[bytes, Direct]) -> None:
+        self.chattiness = chattiness(seeds)
+        self.records: dict[bytes, Candidate] = {}
+        self.previous: dict[bytes, bytes] = {}
+        self._direct = direct
+        self._sessions: dict[bytes, str | None] = {}
+        self._session_best: defaultdict[str | None, float] = defaultdict(float)
+        self._lent: defaultdict[bytes, float] = defaultdict(float)
+        for seed in seeds:
+            self._add(seed)
+        self._next = {before: after for after, before in self.previous.items()}
+
+    def gains(self, keywords: Keywords, question: Question) -> Iterator[tuple[Candidate, Gains]]:
+        held = keywords.held_by(self.records) if self.chattiness else {}
+        for key, record in self.records.items():
+            if not self.chattiness:
+                yield record, Gains(self._lent[key], 0.0, 0.0)
+                continue
+            window = held.get(key, 0)
+            for neighbour in self._around(key):
+                window |= held.get(neighbour, 0)
+            if session := self._sessions[key]:
+                lent, best = self._lent[key], self._session_best[session]
+            else:  # a note that stands alone is its own session, so that it competes on equal terms
+                best = self._direct[key].total
+                lent = WITHOUT_SESSION * self.chattiness * best
+            context = SESSION_BEST * best + WINDOW_COVERAGE * keywords.coverage(window)
+            yield record, Gains(lent, self.chattiness * context, self.chattiness * _fit(record.cues, question))
+
+    def _add(self, seed: Surroundings) -> None:
+        own = self._direct[seed.record.id].total
+        self._session_best[seed.session] = max(own, self._session_best[seed.session])
+        row = [*reversed(seed.earlier), seed.record, *seed.later] if seed.is_turn else [seed.record]
+        for record in row:
+            self.records[record.id], self._sessions[record.id] = record, seed.session
+        if seed.is_turn:
+            self.previous.update((after.id, before.id) for before, after in pairwise(row))
+            for record, share in zip(seed.later, TO_LATER, strict=False):
+                self._lent[record.id] += share * own
+            if seed.later and seed.record.cues & cues.ASKS:
+                self._lent[seed.later[0].id] += TO_ANSWER * own
+            if seed.earlier:
+                self._lent[seed.earlier[0].id] += TO_EARLIER * own
+
+    def _around(self, key: bytes) -> Iterator[bytes]:
+        for step in (self.previous, self._next):
+            at: bytes | None = key
+            for _ in range(REACH):
+                if at := step.get(at or b""):
+                    yield at
+
+
+def _fit(record: int, question: Question) -> float:
+    """Longer turns say more; a turn with a date answers "when"; people mostly speak of themselves."""
+    length = min(max(record & cues.LENGTH, _SHORT), _LONG)
+    return (
+        SUBSTANCE * math.log(length / _SHORT)
+        + TELLS_WHEN * bool(question.asks_when and record & cues.TELLS_TIME)
+        + NAMED_SPEAKER * (record & cues.SPEAKER in question.speakers)
+    )
