@@ -58,7 +58,7 @@ class ScoreParts(Struct, kw_only=True):
 
     meaning: float = 0.0
     words: float = 0.0
-    code: float = 0.0
+    exact: float = 0.0
     neighbours: float = 0.0
     session: float = 0.0
     turn: float = 0.0

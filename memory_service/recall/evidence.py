@@ -3,12 +3,16 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memory_service.recall.keywords import KeywordMatch
+from memory_service.recall.keywords import NO_MATCH, KeywordMatch
 
 ENOUGH_COVERAGE = 0.5
 SMALLEST_COSINE_RANGE = 0.1
-MEANING_IN_NOTES, MEANING_IN_CHAT = 0.7, 0.6
+MEANING_WEIGHT = 0.65
 RARE_CODE = 0.6
+EVERY_WORD = 0.6
+MOST_KEYWORDS = 3
+
+_WHOLE = 0.999
 
 
 class VectorMatch(NamedTuple):
@@ -23,7 +27,7 @@ class Direct(NamedTuple):
     total: float
     meaning: float
     words: float
-    code: float
+    exact: float
 
 
 UNMATCHED = Direct(0.0, 0.0, 0.0, 0.0)
@@ -46,17 +50,22 @@ class Evidence:
             return bool(self.keywords)
         return self.floor is None or any(match.cosine >= self.floor for match in self.vectors.values())
 
-    def direct(self, meaning_weight: float) -> dict[bytes, Direct]:
+    def direct(self, query: str) -> dict[bytes, Direct]:
         """Cosines are spread between the worst candidate and the best, and BM25 is a share of the best. Best first."""
         cosines = [match.cosine for match in self.vectors.values()]
         best_cosine = max(cosines, default=0.0)
         cosine_range = max(best_cosine - min(cosines, default=0.0), SMALLEST_COSINE_RANGE)
-        weight = meaning_weight if cosines else 0.0
+        weight = MEANING_WEIGHT if cosines else 0.0
         per_bm25 = (1 - weight) / max((match.bm25 for match in self.keywords.values()), default=1.0)
+        # A few bare words ask for the records that hold them. In a question, holding them all proves little.
+        holding_all = sum(match.coverage > _WHOLE for match in self.keywords.values())
+        for_every_word = EVERY_WORD / max(holding_all, 1) if len(query.split()) <= MOST_KEYWORDS else 0.0
         scores = {}
         for key in self.vectors.keys() | self.keywords.keys():
-            vector, keywords = self.vectors.get(key), self.keywords.get(key)
+            vector, (bm25, coverage, rare_codes) = self.vectors.get(key), self.keywords.get(key, NO_MATCH)
             meaning = weight * (1 - (best_cosine - vector.cosine) / cosine_range) if vector else 0.0
-            words, code = (per_bm25 * keywords.bm25, RARE_CODE * keywords.rare_codes) if keywords else (0.0, 0.0)
-            scores[key] = Direct(meaning + words + code, meaning, words, code)
+            words = per_bm25 * bm25
+            # A model cannot be counted on to notice a code or a rare name, least of all in a long text.
+            exact = max(RARE_CODE * rare_codes, for_every_word * (coverage > _WHOLE))
+            scores[key] = Direct(meaning + words + exact, meaning, words, exact)
         return dict(sorted(scores.items(), key=lambda item: (item[1].total, item[0]), reverse=True))

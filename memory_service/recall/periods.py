@@ -1,7 +1,7 @@
 """Periods that a query names, in English, Portuguese or Spanish: "in May", "last week", "ontem", "2026-03-09"."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -54,6 +54,12 @@ _DAYS_BACK = {
     **dict.fromkeys(["yesterday", "last night", "ontem", "ayer", "anoche"], 1),
     **dict.fromkeys(["today", "this morning", "hoje", "hoy"], 0),
 }
+_ANYTHING = frozenset(
+    """
+    happen happened went go going work worked working done new news changed anything everything show list tell summary
+    aconteceu houve fiz fizemos feito mudou tudo resumo paso hice hicimos hecho todo resumen
+    """.split()
+)
 _PARTS = {
     "day": r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th|o)?",
     "month": f"(?P<month>{'|'.join(_MONTHS)})",
@@ -77,6 +83,10 @@ class Period:
     @cached_property
     def _seconds(self) -> list[tuple[float, float, float]]:
         return [(start.timestamp(), end.timestamp(), (end + self.grace).timestamp()) for start, end in self.spans]
+
+    def is_all_of(self, words: Iterable[str]) -> bool:
+        """Whether a query of these words has no other subject, like "what happened yesterday?"."""
+        return all(word in self.words or word in _ANYTHING for word in words)
 
     def share(self, moment: float, in_grace: float) -> float:
         """1 for a time inside the period, in epoch seconds, and 0 for one outside it and its grace."""

@@ -38,7 +38,7 @@ class Ranked(NamedTuple):
         return ScoreParts(
             meaning=self.direct.meaning,
             words=self.direct.words,
-            code=self.direct.code,
+            exact=self.direct.exact,
             **self.gains._asdict(),
             lead=self.lead,
             period=self.period,

@@ -14,7 +14,7 @@ from memory_service.protocol.base import Notice
 from memory_service.protocol.recall import BY_WORDS_ALONE
 from memory_service.recall import conversation, cues, keywords, ranking
 from memory_service.recall.conversation import Question
-from memory_service.recall.evidence import MEANING_IN_NOTES, Evidence, VectorMatch
+from memory_service.recall.evidence import UNMATCHED, Evidence, VectorMatch
 from memory_service.recall.keywords import Postings, Size
 from memory_service.recall.periods import Period, named_period
 from memory_service.recall.query import Scan
@@ -28,7 +28,7 @@ from memory_service.store.passages import Model
 from memory_service.store.types import Connection
 
 CANDIDATES = 100
-SEEDS = 40
+SEEDS = 24
 EXACT_SCAN_PASSAGES = 2_500
 
 _WORDS_PER_PASSAGE = 200
@@ -79,6 +79,7 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
     vector = await embedding
     found.stopwatch.lap("embedding")
     evidence, wanted = found.evidence, max(CANDIDATES, limit)
+    evidence.floor = loaded.embedder.floor if loaded else None
     async with service.database.connection() as connection:
         if vector is None or loaded is None:
             found.warnings.append(BY_WORDS_ALONE)
@@ -91,9 +92,10 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
         evidence.keywords = by_words.best(wanted) | by_words.among(evidence.vectors)
         found.word_weights = by_words.weights
         found.stopwatch.lap("vectors")
-        evidence.floor = loaded.embedder.floor if loaded else None
-        if evidence.is_about_something:
-            direct = evidence.direct(MEANING_IN_NOTES)
+        direct = evidence.direct(found.query) if evidence.is_about_something else {}
+        if period and period.is_all_of(word.text for word in words):
+            direct = dict.fromkeys(await _newest_in(connection, selection, period, limit), UNMATCHED) or direct
+        if direct:
             seeds = islice(direct, max(SEEDS, limit) if period is None else None)
             surroundings = await reads.surroundings(connection, selection, seeds, conversation.REACH)
             question = Question(cues.asks_when(found.query), cues.speakers(word.text for word in words))
@@ -123,6 +125,10 @@ async def _withheld(connection: Connection, selection: Selection, words: list[Wo
     return await reads.holding_most(
         connection, selection.its_noise(), [word.terms for word in telling], limits.WITHHELD
     )
+
+
+async def _newest_in(connection: Connection, selection: Selection, period: Period, limit: int) -> list[bytes]:
+    return [key.bytes for _, key in await reads.newest(connection, selection.during(*period.spans[0]), limit)]
 
 
 async def _nearest(
