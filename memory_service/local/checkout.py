@@ -37,6 +37,11 @@ def checkout_root(folder: str | None = None) -> str | None:
     return next((one for one in _upwards(_real(folder)) if _is_checkout(one)), None)
 
 
+def repository_name(root: str) -> str | None:
+    """The project of a checkout if no setting named one. Two repositories that share a project differ in this."""
+    return _project(root, hops=3, settings=False)
+
+
 def project_of_remote(url: str) -> str:
     """`owner/name`, without the host, the user or a token, so that every way to clone a repository gives one name."""
     is_web = url.startswith(("http://", "https://"))
@@ -53,7 +58,7 @@ def project_of_remote(url: str) -> str:
     return "/".join(parts).lower()
 
 
-def _project(folder: str, hops: int) -> str | None:
+def _project(folder: str, hops: int, settings: bool = True) -> str | None:
     root = checkout_root(folder)
     if root is None:
         return _named_in(_upwards(folder))
@@ -62,7 +67,7 @@ def _project(folder: str, hops: int) -> str | None:
     main = os.path.dirname(common) if os.path.basename(common).startswith(".") else common.removesuffix(".git")
     config = _config(_read(common, "config"))
     inside = [one for one in _upwards(folder) if len(one) >= len(root)]
-    if named := config.get("memory.project") or _named_in([*inside, main]):
+    if settings and (named := config.get("memory.project") or _named_in([*inside, main])):
         return named
     urls = [url for key, url in config.items() if key.startswith("remote.") and key.endswith(".url")]
     url = config.get("remote.origin.url") or next(iter(urls), "")
@@ -71,7 +76,7 @@ def _project(folder: str, hops: int) -> str | None:
     if not url:
         return _last_two(main)
     source = os.path.realpath(os.path.join(main, url.removeprefix("file://"))).removesuffix(".git").rstrip(os.sep)
-    return _project(source, hops - 1) if hops and _is_checkout(source) else _last_two(source)
+    return _project(source, hops - 1, settings) if hops and _is_checkout(source) else _last_two(source)
 
 
 def _is_on_a_host(url: str) -> bool:

@@ -1,0 +1,1 @@
+"""Markdown documents: read into sections, compared with what the store holds, and linked."""

@@ -1,0 +1,77 @@
+"""The values of a JSON or JSON Lines file, each with its line. A broken one does not hide those after it."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, NoReturn
+
+from memory_service.protocol.jsontext import exact_number
+
+_BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
+_LIST_OPENS = re.compile(r'\s*(?:(\{)\s*"items"\s*:\s*)?\[')
+_MOST_FAULTS = 1_000
+
+
+class Row(NamedTuple):
+    """Either a value, or why there is none."""
+
+    line: int
+    value: Any = None
+    fault: str | None = None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+_decode = json.JSONDecoder(parse_float=exact_number, parse_constant=_refuse_constant).raw_decode
+
+
+def rows_of(text: str) -> Iterator[Row]:
+    """Reads a list, `{"items": [...]}`, or values one after another, on one line each or on several."""
+    opening = _LIST_OPENS.match(text)
+    closers = "" if opening is None else "]}" if opening[1] else "]"
+    position = opening.end() if opening else 0
+    line, counted, faults = 1, 0, 0
+    while (position := _past_separators(text, position)) < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        if closers and text[position] == closers[0]:
+            closers, position = closers[1:], position + 1
+            continue
+        try:
+            value, position = _decode(text, position)
+        except (ValueError, ArithmeticError, RecursionError) as error:
+            faults += 1
+            if faults > _MOST_FAULTS:
+                yield Row(line, fault=f"Over {_MOST_FAULTS:,} rows are not JSON, so the rest was not read.")
+                return
+            position = _next_row(text, position)
+            yield _fault(error, line, position)
+        else:
+            yield Row(line, value)
+    if closers and not faults:
+        yield Row(line, fault="The list is never closed; the file may have been cut short.")
+
+
+def _past_separators(text: str, position: int) -> int:
+    found = _BETWEEN.match(text, position)
+    return found.end() if found else position
+
+
+def _next_row(text: str, broken: int) -> int:
+    """The next line that opens an object and is indented no deeper than the broken one."""
+    before = text[text.rfind("\n", 0, broken) + 1 : broken]
+    found = re.compile(rf"\n[ \t,\ufeff]{{0,{min(len(before), 80) + 1}}}(?=\{{)").search(text, broken)
+    return found.end() if found else len(text)
+
+
+def _fault(error: Exception, line: int, next_row: int) -> Row:
+    if not isinstance(error, json.JSONDecodeError):
+        why = {RecursionError: "it is nested too deep", ValueError: str(error)}.get(
+            type(error), "a number is too large"
+        )
+    elif error.pos >= next_row - 1:
+        why = "it ends too soon"
+    else:
+        line, why = error.lineno, f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+    return Row(line, fault=f"This is not JSON: {why}.")
