@@ -28,6 +28,8 @@ class Settings:
     recall_log: bool = True
     rate_limit: float = 2_000.0
     json_logs: bool = False
+    prompt_entries: int = 2
+    prompt_chars: int = 600
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -42,6 +44,8 @@ class Settings:
             recall_log=_switch(given, "MEMORY_RECALL_LOG", cls.recall_log),
             rate_limit=_number(given, "MEMORY_RATE_LIMIT", cls.rate_limit),
             json_logs=_switch(given, "MEMORY_JSON_LOGS", cls.json_logs),
+            prompt_entries=_count(given, "MEMORY_PROMPT_ENTRIES", cls.prompt_entries, 20),
+            prompt_chars=_count(given, "MEMORY_PROMPT_CHARS", cls.prompt_chars, 7_500),
         )
 
     @property
@@ -58,6 +62,13 @@ def _number(given: Mapping[str, str], name: str, default: float) -> float:
     if not 0 < number < float("inf"):
         raise SetupError(f"{name} must be a number above 0, not {given[name]!r}.")
     return number
+
+
+def _count(given: Mapping[str, str], name: str, default: int, most: int) -> int:
+    text = given.get(name, str(default))
+    if not text.isdecimal() or len(text) > 9 or int(text) > most:
+        raise SetupError(f"{name} must be a whole number from 0 to {most}, not {text!r}.")
+    return int(text)
 
 
 def _switch(given: Mapping[str, str], name: str, default: bool) -> bool:

@@ -1,5 +1,6 @@
 """From an HTTP request to the input of an operation."""
 
+from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -18,6 +19,8 @@ HttpRequest = Request[Any, Any, Any]
 
 
 async def read_input(request: HttpRequest, operation: Operation[..., Any]) -> base.Request:
+    if operation.body:
+        return await _around_a_body(request, operation.request_type, operation.body)
     # Some HTTP clients cannot send a body with DELETE, so a link may be named in the query too.
     in_body = operation.takes_body and not (operation is UNLINK and request.scope["query_string"])
     data = query_of(request, Nothing if in_body else operation.request_type)
@@ -35,14 +38,25 @@ async def read_input(request: HttpRequest, operation: Operation[..., Any]) -> ba
     return read(operation.request_type, data)
 
 
+async def _around_a_body(request: HttpRequest, shape: type[base.Request], field: str) -> base.Request:
+    query, others = query_of(request, shape), {**request.path_params, field: await json_body(request)}
+    for name in query.keys() & others.keys():
+        raise unknown_name(name, set(shape.__struct_fields__) - others.keys())
+    return read(shape, query | others)
+
+
 def query_of(request: HttpRequest, shape: type[base.Request]) -> Any:
     text = request.scope["query_string"].decode(errors="replace")
     return from_query(shape, parse_qsl(text, keep_blank_values=True)) if text else {}
 
 
+def media_type_of(request: HttpRequest) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
 async def json_body(request: HttpRequest) -> Any:
     """A web page can post a form or plain text to any address, but JSON only to one that agrees."""
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    media_type = media_type_of(request)
     if media_type != "application/json" and not (
         media_type.startswith("application/") and media_type.endswith("+json")
     ):
@@ -56,12 +70,18 @@ async def _body(request: HttpRequest) -> bytes:
     if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
         raise refusal
     chunks, size = [], 0
+    async for piece in pieces_of(request):
+        chunks.append(piece)
+        if (size := size + len(piece)) > limits.BODY_BYTES:
+            raise refusal
+    return b"".join(chunks)
+
+
+async def pieces_of(request: HttpRequest) -> AsyncIterator[bytes]:
     while True:
         message = await request.receive()
         if message["type"] != "http.request":
             raise ServiceError(400, "unreadable", "The connection closed before the end of the body.")
-        chunks.append(message["body"])
-        if (size := size + len(message["body"])) > limits.BODY_BYTES:
-            raise refusal
+        yield message["body"]
         if not message.get("more_body"):
-            return b"".join(chunks)
+            return

@@ -65,7 +65,11 @@ def _operation(operation: Operation[..., Any], schemas: Json) -> Json:
         "x-role": operation.role,
         "parameters": [*_parameters(request, in_path, "path")],
     }
-    if not operation.takes_body:
+    if operation.body:
+        described["parameters"] += _parameters(request, [name for name in others if name != operation.body], "query")
+        whole = request["properties"][operation.body]
+        described["requestBody"] = {"required": True, "content": _content("application/json", whole)}
+    elif not operation.takes_body:
         described["parameters"] += _parameters(request, others, "query")
     else:
         body = _without(request, in_path) if in_path else _ref(operation.request_type)

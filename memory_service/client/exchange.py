@@ -83,12 +83,12 @@ def _message(operation: Operation[..., Any], request: Request) -> Send:
     for capture in [fields] if operation is CAPTURE else fields["items"] if operation is CAPTURE_BATCH else []:
         if isinstance(capture, dict) and not capture.get("idempotency_key"):
             capture["idempotency_key"] = str(uuid.uuid4())
-    path = operation.path
-    if "{id}" in path:
-        path = path.format(id=quote(str(fields.pop("id")), safe=""))
-    if operation.takes_body:
+    in_path = [name for name in fields if f"{{{name}}}" in operation.path]
+    path = operation.path.format_map({name: quote(str(fields.pop(name)), safe="") for name in in_path})
+    if operation.takes_body and not operation.body:
         return Send(operation.method, path, {}, _body(fields))
-    return Send(operation.method, path, {name: _parameter(value) for name, value in fields.items()}, None)
+    body = _body(fields.pop(operation.body)) if operation.body else None
+    return Send(operation.method, path, {name: _parameter(value) for name, value in fields.items()}, body)
 
 
 def _body(fields: dict[str, Any]) -> bytes:

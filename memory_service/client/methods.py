@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
 
-from memory_service.protocol import audit, context, facts, health, links, memories, recall, stats
+from memory_service.protocol import audit, context, facts, health, hooks, links, memories, recall, removal, stats
 from memory_service.protocol.base import Operation
 
 if TYPE_CHECKING:
@@ -41,8 +41,12 @@ class Methods:
     get = Method(memories.GET)
     correct = Method(memories.CORRECT)
     forget = Method(memories.FORGET)
+    forget_matching = Method(removal.FORGET_MATCHING)
     history = Method(memories.HISTORY)
     record_outcome = Method(memories.RECORD_OUTCOME)
+
+    hook = Method(hooks.HOOK)
+    observe = Method(hooks.OBSERVE)
 
     search = Method(recall.SEARCH)
     recent = Method(recall.RECENT)

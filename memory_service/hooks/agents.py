@@ -12,6 +12,9 @@ TOOL_FAILURES = ("PostToolUseFailure", "postToolUseFailure")
 ANSWERS = {"Stop": "last_assistant_message", "AfterAgent": "prompt_response", "afterAgentResponse": "text"}
 REPORTS = {"SubagentStop": "last_assistant_message", "subagentStop": "summary"}
 
+# Bytes of UTF-8. The others move context of over 10,000 characters to a file, and Codex that of over 2,500 tokens.
+CONTEXT_BYTES = dict.fromkeys(AGENTS, 9_000) | {"codex": 7_500}
+
 _ALIASES = {"claude": "claude-code", "codex-cli": "codex", "gemini-cli": "gemini", "cursor-agent": "cursor"}
 
 

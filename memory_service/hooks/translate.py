@@ -26,7 +26,7 @@ def translate(
 ) -> list[Fields]:
     """Usually one observation; none for a call to our own tools. With one `event_id`, a payload is stored once."""
     agent = agents.sender(agent, payload)
-    session = text.one_line(text_in(payload, "session_id", "conversation_id"), 200)
+    session = session_of(payload)
     shared = {
         "project": project,
         "branch": branch,
@@ -41,6 +41,10 @@ def translate(
         if identity := identity or event_id:
             fields.setdefault("idempotency_key", _key("event", identity, number))
     return [{name: value for name, value in (shared | fields).items() if value} for fields in observations]
+
+
+def session_of(payload: Payload) -> str:
+    return text.one_line(text_in(payload, "session_id", "conversation_id"), 200)
 
 
 def _observed(payload: Payload, session: str, branch: str | None) -> list[Fields]:

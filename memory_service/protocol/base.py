@@ -60,6 +60,7 @@ class Operation(Generic[P, R]):
     summary: str
     statuses: tuple[int, ...] = (200,)
     input_in_query: bool = False
+    body: str | None = None  # the field that is the whole body; the others are then in the query
 
     @property
     def takes_body(self) -> bool:

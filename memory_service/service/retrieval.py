@@ -60,7 +60,7 @@ class Found:
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
 
-async def retrieve(service: Service, selection: Selection, query: str, limit: int) -> Found:
+async def retrieve(service: Service, selection: Selection, query: str, limit: int, *, withheld: bool = True) -> Found:
     cleaner = Cleaner()
     found = Found(cleaner.repaired("query", query).strip(), cleaner.warnings)
     loaded = service.inference.loaded
@@ -72,7 +72,7 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
         if len(words) > keywords.MOST_WORDS:
             words = await _rarest(connection, selection, words)
         postings = Postings(await reads.postings(connection, selection, _terms(words), keywords.POSTINGS_PER_TERM))
-        found.withheld = await _withheld(connection, selection, words, period)
+        found.withheld = await _withheld(connection, selection, words, period) if withheld else 0
     score_words = partial(keywords.score, words, postings, size, period.words if period else frozenset())
     by_words = score_words()
     found.stopwatch.lap("words")
