@@ -8,8 +8,8 @@ _MOST_CHARS = 80
 _WORDS = frozenset(
     """
     ok okay k kk yes yep yeah yup no nope sure fine right alright thanks thank thx ty cheers please hi hello hey bye
-    goodbye great good nice cool perfect awesome excellent lgtm done continue proceed agreed understood hmm ah oh wow lol
-    sim nao obrigado obrigada valeu ola oi tchau certo beleza otimo perfeito bom boa continua combinado entendi
+    goodbye great good nice cool perfect awesome excellent lgtm done continue proceed agreed understood hmm ah oh wow
+    lol sim nao obrigado obrigada valeu ola oi tchau certo beleza otimo perfeito bom boa continua combinado entendi
     si gracias hola adios vale claro bueno buenos buenas bien genial perfecto listo
     """.split()
 )

@@ -14,9 +14,7 @@ _MIX = [
     Capture("Always run the migrations before you start a billing worker."),
     Capture("can you check why the billing queue lock keeps timing out?"),
     Capture("fix the lock on the billing queue and run the tests", source="hook:UserPromptSubmit"),
-    Capture(
-        '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "grep lock billing/queue.py"}}'
-    ),
+    Capture('{"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {"file": "billing/queue_lock.py"}}'),
     Capture("PostToolUse Edit billing/queue.py: lock timeout raised to 5 s", source="claude-code-hook"),
     Capture("===== 48 passed, 2 skipped in 6.31s ====="),
     Capture("Moved the billing workers to one lock for each account. No deadlock in 10,000 jobs.", source="subagent"),
