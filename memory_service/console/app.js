@@ -1,0 +1,84 @@
+// Draws the view that the URL names. A view is a function from the URL's parameters to its content.
+
+import { Refusal } from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
+import { current, href } from "./lib/route.js";
+import { listenToKeys } from "./parts/keyboard.js";
+import { empty, failure, heading } from "./parts/layout.js";
+import { mountSidebar, updateSidebar } from "./parts/sidebar.js";
+import { compare } from "./views/compare.js";
+import { fact } from "./views/fact.js";
+import { facts } from "./views/facts.js";
+import { indicators } from "./views/indicators.js";
+import { record } from "./views/record.js";
+import { reference } from "./views/reference.js";
+import { search } from "./views/search.js";
+import { session } from "./views/session.js";
+import { sessions } from "./views/sessions.js";
+import { signIn } from "./views/sign-in.js";
+import { suspects } from "./views/suspects.js";
+
+const VIEWS = new Map(
+  Object.entries({ search, record, compare, sessions, session, suspects, facts, fact, indicators, api: reference }),
+);
+const SECTION_OF = new Map(Object.entries({ record: "search", session: "sessions", fact: "facts" }));
+
+const main = document.getElementById("view");
+const scrolls = new Map();
+let latest, shown;
+
+async function draw() {
+  const route = (latest = current());
+  const typed = document.activeElement.value;
+  main.ariaBusy = "true";
+  document.querySelector("dialog")?.close();
+  updateSidebar(SECTION_OF.get(route.view) ?? route.view, route.view, route.params.project);
+  const content = await contentOf(route);
+  if (route !== latest) return;
+  const before = document.activeElement;
+  fill(main, content);
+  document.title = `${main.querySelector("h1").textContent} · memory-service`;
+  settle(route.view, before, typed);
+  main.ariaBusy = "false";
+  dispatchEvent(new Event("drawn"));
+}
+
+async function contentOf({ view, params }) {
+  try {
+    return await (VIEWS.get(view) ?? notFound)(params);
+  } catch (error) {
+    if (error.status === 401) return signIn(error);
+    if (!(error instanceof Refusal)) reportError(error);
+    return [heading(error.status === 404 ? "Not found" : "This cannot be shown"), failure(error)];
+  }
+}
+
+function notFound() {
+  return [heading("Not found"), empty("search", "There is no such page", h("a", { href: href("search") }, "Go to search"))];
+}
+
+/** Puts the focus and the scroll where the reader expects: kept within a view, restored on Back, else at the top. */
+function settle(view, before, typed) {
+  const twin = view === shown?.view && before.id && document.getElementById(before.id);
+  if (twin && before.type === "search" && before.value !== typed) twin.value = before.value; // typed on while it loaded
+  const target = main.querySelector("[autofocus]") || twin || (shown && main);
+  target?.focus({ preventScroll: true });
+  if (twin?.type === "search") twin.setSelectionRange(twin.value.length, twin.value.length);
+
+  const visit = history.state ?? Math.random();
+  history.replaceState(visit, "");
+  if (scrolls.has(visit)) scrollTo(0, scrolls.get(visit));
+  else if (target?.autofocus) target.scrollIntoView({ block: target.offsetHeight > 100 ? "start" : "center" });
+  else if (!twin) scrollTo(0, 0);
+  shown = { view, visit };
+}
+
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => {
+  if (shown) scrolls.set(shown.visit, scrollY);
+  draw();
+});
+document.getElementById("skip").addEventListener("click", () => main.focus());
+mountSidebar();
+listenToKeys();
+draw();

@@ -1,0 +1,26 @@
+// The URL holds the view: `#/search?q=locks&project=shop`. A fragment never reaches a server or its logs.
+
+export function current() {
+  const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  return { view: view || "search", params: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** The chosen project comes along, unless `params` names another. */
+export function href(view, params = {}) {
+  const given = Object.entries({ project: current().params.project, ...params }).filter(([, value]) => value);
+  return `#/${view}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
+}
+
+/** The present view, with some parameters changed. */
+export function changed(params) {
+  return href(current().view, { ...current().params, ...params });
+}
+
+export function go(target) {
+  if (target === location.hash) reload();
+  else location.hash = target;
+}
+
+export function reload() {
+  dispatchEvent(new Event("hashchange"));
+}
