@@ -8,6 +8,7 @@ from contextlib import suppress
 from litestar.types import ASGIApp, Message, Receive, ReceiveMessage, Scope, Send
 
 from memory_service.api.problems import refuse
+from memory_service.protocol.archive import IMPORT_PATH
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.limits import KIB, MIB
 
@@ -21,7 +22,6 @@ _SPARE_FOR_HEALTH = 32  # or a supervisor would restart a service that is only b
 _SMALL_BODY_BYTES = 64 * KIB  # large bodies cannot crowd these out
 _SLOWEST_BYTES_A_SECOND = 4 * KIB
 _WARNING_GAP_SECONDS = 10
-_STREAMED = "/v1/import"  # which holds one line at a time, and has a limit of its own
 
 
 class Shedder:
@@ -37,7 +37,8 @@ class Shedder:
         if self.requests >= MOST_REQUESTS + _SPARE_FOR_HEALTH * (scope["path"] == "/health"):
             await refuse(self.overloaded(), send)
             return
-        exchange = _Exchange(self, receive, send, streamed=scope["path"] == _STREAMED)
+        # An import holds one line at a time, and has a limit of its own.
+        exchange = _Exchange(self, receive, send, streamed=scope["path"] == IMPORT_PATH)
         self.requests += 1
         try:
             await self._app(scope, exchange.receive, exchange.send)

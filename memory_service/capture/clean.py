@@ -72,10 +72,10 @@ class Cleaner:
             raise invalid("content", "holds nothing but recalled context; capture what is new", "only_context")
         raise invalid("content", "is blank; send the text to remember")
 
-    def metadata(self, metadata: dict[str, Any] | None) -> dict[str, Any]:
+    def metadata(self, metadata: dict[str, Any] | None, max_bytes: int = limits.METADATA_BYTES) -> dict[str, Any]:
         if not metadata:
             return {}
-        redacted, secrets = redact_json(self.json("metadata", metadata, limits.METADATA_BYTES))
+        redacted, secrets = redact_json(self.json("metadata", metadata, max_bytes))
         self._warn_of_secrets("metadata", secrets)
         assert isinstance(redacted, dict)
         return redacted

@@ -46,7 +46,7 @@ period_options = options(
     click.option("--since", metavar="TIME", help="Only recalls from this time on."),
     click.option("--until", metavar="TIME", help="Only recalls before this time."),
 )
-filter_options = options(
+narrowing_options = options(
     scope_options,
     click.option("--track", help="Only this line of work."),
     click.option("--branch", help="Only this branch."),
@@ -59,6 +59,9 @@ filter_options = options(
     click.option("--since", metavar="TIME", help="From this time on."),
     click.option("--until", metavar="TIME", help="Before this time."),
     click.option("--outcome", metavar="RESULT", help="Only with an outcome: success, failure or any."),
+)
+filter_options = options(
+    narrowing_options,
     click.option("--include-noise", "--noise", is_flag=True, default=None, help="Prompts and hook events too."),
     click.option("--include-superseded", is_flag=True, default=None, help="Superseded records too."),
 )

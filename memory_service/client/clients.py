@@ -2,13 +2,16 @@
 
 import asyncio
 import time
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import Any, Self, TypeVar
 
 import httpx
 
-from memory_service.client.exchange import Send, exchange
+from memory_service.client import transfer
+from memory_service.client.exchange import Send, exchange, refusal_in
 from memory_service.client.methods import Methods
 from memory_service.local.address import api_key, is_local, service_url
+from memory_service.protocol.archive import Imported
 from memory_service.protocol.base import Operation, Request
 
 R = TypeVar("R")
@@ -57,6 +60,21 @@ class Client(_Base):
         except httpx.TransportError as error:
             return error
 
+    def export(self, project: str | None = None) -> Iterator[bytes]:
+        """The pieces of a snapshot. It raises if that broke off."""
+        download = transfer.Download(project)
+        with transfer.reaching(self.url), self.http.stream(**download.request) as response:
+            if not response.is_success:
+                response.read()
+                raise refusal_in(response)
+            yield from map(download.noted, response.iter_bytes())
+        download.require_whole()
+
+    def import_(self, export: bytes | Iterable[bytes]) -> Imported:
+        """Add what an export holds and the store lacks. A file opened as binary will do."""
+        with transfer.reaching(self.url):
+            return transfer.report_in(self.http.request(**transfer.upload(self.http.timeout), content=export))
+
     def close(self) -> None:
         self.http.close()
 
@@ -94,6 +112,21 @@ class AsyncClient(_Base):
             return await self.http.request(step.method, step.path, params=step.params, content=step.body)
         except httpx.TransportError as error:
             return error
+
+    async def export(self, project: str | None = None) -> AsyncIterator[bytes]:
+        download = transfer.Download(project)
+        with transfer.reaching(self.url):
+            async with self.http.stream(**download.request) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise refusal_in(response)
+                async for piece in response.aiter_bytes():
+                    yield download.noted(piece)
+        download.require_whole()
+
+    async def import_(self, export: bytes | AsyncIterable[bytes]) -> Imported:
+        with transfer.reaching(self.url):
+            return transfer.report_in(await self.http.request(**transfer.upload(self.http.timeout), content=export))
 
     async def close(self) -> None:
         await self.http.aclose()

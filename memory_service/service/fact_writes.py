@@ -158,10 +158,9 @@ async def _restate(
 async def _succeed(
     connection: Connection, scope: Scope, latest: Version | None, given: Fact, vectors: Vectors | None
 ) -> Fact:
-    if latest:
-        number, starts = latest.fact.version, await _end(connection, scope, latest)
-    else:
-        number, starts = await facts.purged_version(connection, scope, given.key), clock.now()
+    # An import may have brought back a history that is shorter than the one that was purged.
+    number = max(latest.fact.version if latest else 0, await facts.purged_version(connection, scope, given.key))
+    starts = await _end(connection, scope, latest) if latest else clock.now()
     evidence = [memory_id for memory_id in given.evidence if not latest or memory_id != latest.memory]
     fact = structs.replace(given, version=number + 1, valid_from=starts, evidence=evidence)
     await facts.add(connection, scope, Version(fact, await _add_record(connection, scope, fact, vectors)))

@@ -37,7 +37,7 @@ async def record_outcome(service: Service, caller: Caller, request: RecordOutcom
         at=clock.now(),
     )
     async with service.projects.changing(caller, request.id) as (connection, scope, before):
-        outcomes = _with(before.memory.outcomes or Outcomes(0, 0, []), outcome)
+        outcomes = with_outcome(before.memory.outcomes or Outcomes(0, 0, []), outcome)
         memory = structs.replace(before.memory, outcomes=outcomes)
         sessions = await memories.add_outcome(
             connection, scope, memory.id, outcomes.successes + outcomes.failures, outcome
@@ -50,7 +50,7 @@ async def record_outcome(service: Service, caller: Caller, request: RecordOutcom
     return Corrected(**structs.asdict(memory), removed_tags=[], warnings=cleaner.warnings)
 
 
-def _with(outcomes: Outcomes, outcome: Outcome) -> Outcomes:
+def with_outcome(outcomes: Outcomes, outcome: Outcome) -> Outcomes:
     success = outcome.result is Result.SUCCESS
     return Outcomes(
         outcomes.successes + success, outcomes.failures + (not success), [outcome, *outcomes.latest][:_SHOWN]

@@ -1,6 +1,7 @@
 """Chains of versions. A `supersedes` link and the older record's `superseded_by` only ever change together, here."""
 
 from dataclasses import replace
+from datetime import datetime
 from uuid import UUID
 
 from msgspec import structs
@@ -27,23 +28,29 @@ async def check(connection: Connection, scope: Scope, *, newer: UUID, older: Mem
         raise ServiceError(409, "supersession_cycle", detail)
 
 
-async def attach(connection: Connection, scope: Scope, older: Record, *, to: UUID | None) -> Record:
+async def attach(
+    connection: Connection, scope: Scope, older: Record, *, to: UUID | None, at: datetime | None = None
+) -> Record:
     """Make `to` the record that supersedes this one, in place of any other. `None` makes this one current."""
     memory = older.memory
     if memory.superseded_by:
         await links.remove(connection, scope, memory.superseded_by, memory.id, Relation.SUPERSEDES)
     if to:
-        await links.add(connection, scope, to, memory.id, Relation.SUPERSEDES, clock.now())
+        await links.add(connection, scope, to, memory.id, Relation.SUPERSEDES, at or clock.now())
     after = replace(older, memory=structs.replace(memory, superseded_by=to))
     await memories.update(connection, scope, memory, after)
     return after
 
 
-async def close_chain(connection: Connection, scope: Scope, leaving: Memory) -> None:
-    """Before a record is deleted, what it superseded passes to its own successor, or becomes current."""
-    earlier = await reads.by_id(connection, scope, await links.superseded_by(connection, scope, leaving.id), 0)
-    for record in earlier.values():
-        await attach(connection, scope, record, to=leaving.superseded_by)
+async def close_chain(connection: Connection, scope: Scope, *leaving: Memory) -> None:
+    """Before records are deleted, what they superseded passes to the next successor that stays, or becomes current."""
+    successors = {memory.id: memory.superseded_by for memory in leaving}
+    staying = [one for one in await links.superseded_by(connection, scope, list(successors)) if one not in successors]
+    for record in (await reads.by_id(connection, scope, staying, 0)).values():
+        successor = record.memory.superseded_by
+        while successor in successors:
+            successor = successors[successor]
+        await attach(connection, scope, record, to=successor)
 
 
 async def join_series(connection: Connection, scope: Scope, record: Record) -> Record:

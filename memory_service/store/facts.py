@@ -119,5 +119,11 @@ async def purge(connection: Connection, scope: Scope, latest: Fact) -> None:
     await connection.execute(SQL["remember_purged"], scope.id, sha256(latest.key.encode()).digest(), latest.version)
 
 
-async def drop_evidence(connection: Connection, scope: Scope, memory_id: UUID) -> None:
-    await connection.execute(SQL["drop_evidence"], scope.id, memory_id)
+async def cited(connection: Connection, scope: Scope, ids: Collection[UUID]) -> set[UUID]:
+    """Those of the records that are evidence of a fact, in any of its versions."""
+    return {row[0] for row in await connection.fetch(SQL["cited"], scope.id, list(ids))}.intersection(ids)
+
+
+async def drop_evidence(connection: Connection, scope: Scope, ids: Collection[UUID]) -> None:
+    for memory_id in ids:
+        await connection.execute(SQL["drop_evidence"], scope.id, memory_id)

@@ -38,4 +38,4 @@ async def revoke(connection: Connection, key_id: str, at: datetime) -> Key | Non
 
 
 def _from_row(row: Row) -> Key:
-    return Key(**{name: row[name] for name in Key.__struct_fields__} | {"role": Role(row["role"])})
+    return Key(role=Role(row["role"]), **{name: row[name] for name in Key.__struct_fields__ if name != "role"})

@@ -34,8 +34,8 @@ async def remove(connection: Connection, scope: Scope, from_id: UUID, to_id: UUI
     return bool(await connection.fetchval(SQL["remove"], scope.id, from_id, to_id, relation))
 
 
-async def superseded_by(connection: Connection, scope: Scope, memory_id: UUID) -> list[UUID]:
-    return [row["to_id"] for row in await connection.fetch(SQL["superseded_by"], scope.id, memory_id)]
+async def superseded_by(connection: Connection, scope: Scope, ids: Sequence[UUID]) -> list[UUID]:
+    return [row["to_id"] for row in await connection.fetch(SQL["superseded_by"], scope.id, ids)]
 
 
 async def is_later_version(connection: Connection, scope: Scope, *, of: UUID, candidate: UUID) -> bool:

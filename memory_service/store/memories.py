@@ -90,11 +90,11 @@ async def update(connection: Connection, scope: Scope, before: Memory, after: Re
         await passages.reshelve(connection, scope.id, memory.id, shelf)
 
 
-async def delete(connection: Connection, scope: Scope, memory_id: UUID) -> None:
-    await word_index.take_out(connection, scope.id, memory_id)
-    await facts.drop_evidence(connection, scope, memory_id)
-    await connection.execute(SQL["orphan_keys"], scope.id, memory_id)
-    await connection.execute(SQL["delete"], scope.id, memory_id)
+async def delete(connection: Connection, scope: Scope, *ids: UUID) -> None:
+    await word_index.take_out(connection, scope.id, *ids)
+    await facts.drop_evidence(connection, scope, await facts.cited(connection, scope, ids))
+    for statement in ("orphan_keys", "delete"):
+        await connection.executemany(SQL[statement], [(scope.id, memory_id) for memory_id in ids])
 
 
 async def current_durable(connection: Connection, scope: Scope, checksums: Collection[str]) -> dict[TextKey, UUID]:

@@ -21,23 +21,24 @@ def growth(added: Iterable[tuple[Shelf, int]]) -> list[int]:
     return totals
 
 
-async def take_out(connection: Connection, scope: int, memory_id: UUID) -> tuple[Shelf, words.WordList]:
-    """Remove a record from the postings and the totals, and return what its word list says."""
-    ((shelf_number, length, terms, counts),) = await connection.fetch(SQL["word_list"], scope, memory_id)
-    shelf = Shelf(shelf_number)
-    if shelf is Shelf.ORDINARY:
-        await connection.execute(SQL["drop_postings"], scope, memory_id, terms)
-    await connection.execute(SQL["add_to_totals"], scope, *(-amount for amount in growth([(shelf, length)])))
-    return shelf, words.WordList(terms, counts, length)
+async def take_out(connection: Connection, scope: int, *ids: UUID) -> list[tuple[Shelf, words.WordList]]:
+    """Remove records from the postings and the totals, and return what their word lists say."""
+    rows = await connection.fetch(SQL["word_lists"], scope, ids)
+    if posted := [(scope, row["memory"], row["terms"]) for row in rows if row["shelf"] == Shelf.ORDINARY]:
+        await connection.executemany(SQL["drop_postings"], posted)
+    taken = [(Shelf(row["shelf"]), words.WordList(row["terms"], row["counts"], row["length"])) for row in rows]
+    lost = growth((shelf, word_list.length) for shelf, word_list in taken)
+    await connection.execute(SQL["add_to_totals"], scope, *(-amount for amount in lost))
+    return taken
 
 
 async def reshelve(connection: Connection, scope: int, memory_id: UUID, shelf: Shelf) -> None:
-    _, word_list = await take_out(connection, scope, memory_id)
+    ((_, word_list),) = await take_out(connection, scope, memory_id)
     await _put_in(connection, scope, memory_id, shelf, word_list, tokeniser=None)
 
 
 async def replace_words(connection: Connection, scope: int, memory_id: UUID, word_list: words.WordList) -> None:
-    shelf, _ = await take_out(connection, scope, memory_id)
+    ((shelf, _),) = await take_out(connection, scope, memory_id)
     await _put_in(connection, scope, memory_id, shelf, word_list, words.VERSION)
 
 

@@ -42,6 +42,9 @@ DELETE FROM facts WHERE scope = $1 AND key = $2
 INSERT INTO purged_facts (scope, key_hash, version) VALUES ($1, $2, $3)
 ON CONFLICT (scope, key_hash) DO UPDATE SET version = excluded.version
 
+-- name: cited
+SELECT unnest(evidence) FROM facts WHERE scope = $1 AND evidence <> '{}' AND evidence && $2::uuid[]
+
 -- name: drop_evidence
 UPDATE facts SET evidence = array_remove(evidence, $2::uuid)
 WHERE scope = $1 AND evidence <> '{}' AND evidence @> ARRAY[$2::uuid]

@@ -5,7 +5,8 @@ INSERT INTO links (scope, from_id, to_id, relation, created_at) VALUES ($1, $2, 
 DELETE FROM links WHERE scope = $1 AND from_id = $2 AND to_id = $3 AND relation = $4 RETURNING 1
 
 -- name: superseded_by
-SELECT to_id FROM links WHERE scope = $1 AND from_id = $2 AND relation = 'supersedes'
+-- `|| ''` keeps the planner off the partial index, through which it would read the whole project.
+SELECT to_id FROM links WHERE scope = $1 AND from_id = ANY($2::uuid[]) AND relation || '' = 'supersedes'
 
 -- name: is_later_version
 -- Whether $3 is $2, or supersedes it through any number of records.

@@ -1,5 +1,5 @@
--- name: word_list
-SELECT shelf, length, terms, counts FROM word_lists WHERE scope = $1 AND memory = $2
+-- name: word_lists
+SELECT memory, shelf, length, terms, counts FROM word_lists WHERE scope = $1 AND memory = ANY($2::uuid[])
 
 -- name: add_postings
 INSERT INTO postings (scope, memory, length, term, count)

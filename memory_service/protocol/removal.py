@@ -1,0 +1,47 @@
+"""Deleting many records: first a preview, then the same request with the preview's confirmation."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from memory_service.protocol.base import Name, Operation, Request, Role, Tags, Time
+from memory_service.protocol.kinds import Kind, Tier
+from memory_service.protocol.memories import Memory
+from memory_service.protocol.recall import OutcomeFilter
+
+
+class ForgetMatching(Request, kw_only=True):
+    """At least one filter. Noise and superseded records match too. Without `confirmation`, nothing is deleted."""
+
+    project: Name | None = None
+    track: Name | None = None
+    branch: Name | None = None
+    agent_id: Name | None = None
+    principal: Name | None = None
+    session_id: Name | None = None
+    kinds: list[Kind] | None = None
+    tiers: list[Tier] | None = None
+    tags: Tags | None = None
+    since: Time | None = None
+    until: Time | None = None
+    outcome: OutcomeFilter | None = None
+    include_evidence: Annotated[bool, Meta(description="Also records that a version of a fact cites.")] = False
+    confirmation: Annotated[Name, Meta(description="From the preview.")] | None = None
+
+
+class Removal(Struct, kw_only=True):
+    """The records that would be deleted, or that were, with the newest as `examples`, and the matches that stay."""
+
+    deleted: bool
+    records: int
+    by_project: dict[str, int]
+    by_kind: dict[Kind, int]
+    examples: list[Memory]
+    spared_evidence: int
+    spared_facts: int
+    confirmation: str | None
+
+
+FORGET_MATCHING = Operation(
+    "forget_matching", "POST", "/v1/forget", ForgetMatching, Removal, Role.ADMIN, "Preview, then delete what matches"
+)

@@ -1,0 +1,90 @@
+"""A project as the lines of an export, and the few writes that only an import makes."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+from uuid import UUID
+
+from memory_service.protocol import jsontext
+from memory_service.protocol.archive import (
+    Entry,
+    FactLine,
+    IdempotencyLine,
+    LinkLine,
+    MemoryLine,
+    OutcomeLine,
+    PlacementLine,
+    PurgedFactLine,
+)
+from memory_service.store import scopes
+from memory_service.store.database import Database
+from memory_service.store.scopes import Scope
+from memory_service.store.sql import statements
+from memory_service.store.types import Connection, Row
+
+SQL = statements("archive")
+
+_ROWS_AT_ONCE = 32  # each may be a megabyte
+_TABLES: dict[str, type[Entry]] = {
+    "memories": MemoryLine,
+    "facts": FactLine,
+    "purged_facts": PurgedFactLine,
+    "links": LinkLine,
+    "idempotency_keys": IdempotencyLine,
+}
+_HISTORY: dict[str, type[Entry]] = {"placements": PlacementLine, "outcomes": OutcomeLine}
+_JSON_COLUMNS = ("metadata", "value")
+
+
+@asynccontextmanager
+async def snapshot(database: Database) -> AsyncIterator[Connection]:
+    """A connection that sees the store as it was at its first read, and holds up no writer."""
+    async with database.connection() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        yield connection
+
+
+async def entries(connection: Connection, scope: Scope) -> AsyncGenerator[Entry, None]:
+    for table, shape in _TABLES.items():
+        async for row in connection.cursor(SQL[table], scope.id, prefetch=_ROWS_AT_ONCE):
+            yield _line(shape, scope, row)
+            for history, its_shape in _HISTORY.items() if row.get("has_history") else ():
+                async for event in connection.cursor(SQL[history], scope.id, row.get("id") or row["memory"]):
+                    yield _line(its_shape, scope, event)
+
+
+def _line(shape: type[Entry], scope: Scope, row: Row) -> Entry:
+    fields: dict[str, Any] = {
+        name: jsontext.decode(value) if name in _JSON_COLUMNS else value
+        for name, value in row.items()
+        if name != "has_history"
+    }
+    return shape(project=scope.project, **fields)
+
+
+async def holders(connection: Connection, workspace: str, ids: Collection[UUID]) -> dict[UUID, int]:
+    """The scope of each of these records that the workspace has."""
+    rows = await connection.fetch(SQL["holders"], list(ids))
+    ours = {scope.id for scope in await scopes.in_workspace(connection, workspace, None)} if rows else set()
+    return {row["id"]: row["scope"] for row in rows if row["scope"] in ours}
+
+
+async def has_link(connection: Connection, scope: Scope, link: LinkLine) -> bool:
+    return bool(await connection.fetchval(SQL["has_link"], scope.id, link.from_id, link.to_id, link.relation))
+
+
+async def restore_purged(connection: Connection, scope: Scope, line: PurgedFactLine) -> bool:
+    """Whether that changed anything."""
+    return bool(await connection.fetchval(SQL["restore_purged"], scope.id, bytes.fromhex(line.key_hash), line.version))
+
+
+async def restore_keys(connection: Connection, scope: Scope, lines: Sequence[IdempotencyLine]) -> int:
+    """How many of them changed anything."""
+    rows = {
+        line.key_hash: (bytes.fromhex(line.key_hash), line.body_hash and bytes.fromhex(line.body_hash), line.memory)
+        for line in lines
+    }
+    return len(await connection.fetch(SQL["restore_keys"], scope.id, *zip(*rows.values(), strict=True)))
+
+
+async def missing_evidence(connection: Connection, scope: Scope) -> list[UUID]:
+    return [row["cited"] for row in await connection.fetch(SQL["missing_evidence"], scope.id)]
