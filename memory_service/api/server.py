@@ -18,10 +18,11 @@ from memory_service.api import logs, workers
 from memory_service.api.app import open_app
 from memory_service.api.connections import MOST_CONNECTIONS, Connection
 from memory_service.api.guard import is_loopback
+from memory_service.api.replay import keep_replaying
 from memory_service.protocol.errors import SetupError
 from memory_service.service import keys
 from memory_service.service.core import Service
-from memory_service.service.lifecycle import open_database, open_service
+from memory_service.service.lifecycle import in_background, open_database, open_service
 from memory_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -102,6 +103,7 @@ async def serve(settings: Settings, host: str, port: int, worker_count: int = 1)
         else:
             service = await stack.enter_async_context(open_service(settings))
             await stack.enter_async_context(listening(service, listener))
+        await stack.enter_async_context(in_background(keep_replaying(listener)))
         log.info("Listening on %s", url_of(listener))
         await stop.wait()
         log.info("Stopping")

@@ -30,18 +30,20 @@ _PROGRAMS = {
       | shellcheck | hadolint | actionlint | yamllint | swiftlint | ktlint | clang-tidy | pre-commit[ ]run
       | (?:black|isort|prettier|cargo[ ]fmt)[ ].*--check | (?:vue-)?tsc[ ].*--noEmit | terraform[ ]validate""",
     "Build": r"""
-        (?:vue-)?tsc | webpack | rollup | esbuild | ninja | msbuild | xcodebuild | build | cmake[ ]--build | cargo[ ]check
+        (?:vue-)?tsc | webpack | rollup | esbuild | ninja | msbuild | xcodebuild | build | cmake[ ]--build
       | (?:vite|next|nuxt|astro|mkdocs|docker|podman|docker[ -]compose|docker[ ]buildx)[ ]build | sphinx-build
-      | mvnw?(?:[ ]clean|[ ]-\S+)*[ ]install | make(?:[ ]-j[ ]?\d*|[ ]-C[ ]\S+|[ ]all)*$""",
+      | cargo[ ]check | mvnw?(?:[ ]clean|[ ]-\S+)*[ ]install | make(?:[ ]-j[ ]?\d*|[ ]-C[ ]\S+|[ ]all)*$""",
     "Migration": r"""
-        (?:alembic(?:[ ]-c[ ]\S+)?|flask[ ]db)[ ](?:upgrade|downgrade) | prisma[ ](?:migrate[ ](?:dev|deploy|reset)|db[ ]push)
+        (?:alembic(?:[ ]-c[ ]\S+)?|flask[ ]db)[ ](?:upgrade|downgrade)
+      | prisma[ ](?:migrate[ ](?:dev|deploy|reset)|db[ ]push)
       | (?:flyway|drizzle-kit)[ ].*\bmigrate | liquibase[ ]update | knex[ ]migrate:\w+ | sequelize(?:-cli)?[ ]db:migrate
       | (?:diesel|typeorm)[ ]migration[ :]run | sqlx[ ]migrate[ ]run | (?:goose|dbmate)[ ].*\b(?:up|down)
       | dotnet[ ]ef[ ]database[ ]update | supabase[ ]db[ ]push""",
     "Deploy": r"""
-        kubectl(?:[ ]-\S+(?:[ ]\S+)?)*?[ ](?:apply|rollout[ ](?:restart|undo|status)) | helm[ ](?:install|upgrade|rollback)
+        kubectl(?:[ ]-\S+(?:[ ]\S+)?)*?[ ](?:apply|rollout[ ](?:restart|undo|status))
+      | helm[ ](?:install|upgrade|rollback) | railway[ ]up
       | (?:terraform|tofu)(?:[ ]-\S+)*[ ]apply | pulumi[ ]up | ansible-playbook | twine[ ]upload | vercel[ ]--prod
-      | railway[ ]up | (?:fly|flyctl|vercel|netlify|wrangler|firebase|serverless|sls|cdk|sam|sst|kamal|gcloud|aws|cap|eb)
+      | (?:fly|flyctl|vercel|netlify|wrangler|firebase|serverless|sls|cdk|sam|sst|kamal|gcloud|aws|cap|eb)
         (?:[ ][a-z-]+){0,2}[ ]deploy""",
     "Push": r"git(?:[ ]-[Cc][ ]\S+|[ ]--\S+)*[ ]push | (?:docker|podman)[ ]push",
 }

@@ -12,11 +12,12 @@ _FAILED = r"""(?x)
   | \b[1-9]\d*[ ]errors?(?:[ ]in[ ]\d|,[ ]\d+[ ]warn) | ^Found[ ][1-9]\d*[ ]errors?\b(?!.*\b0[ ]remaining)
   | \b(?:Failures|Errors|Failed):[ ]+[1-9] | ^(?:\#|ℹ)[ ]fail[ ][1-9] | ^FAILED[ ] | ^(?:---[ ])?FAIL\b
   | test[ ]result:[ ]FAILED | BUILD[ ]FAIL | ^(?:Build|Compilation)[ ](?i:failed) | ^Failed[ ]to[ ]compile
-  | ^make(?:\[\d+\])?:[ ]\*\*\* | ^![ ]\[(?:remote[ ])?rejected\] | ^error:[ ](?:failed[ ]to[ ]push|could[ ]not[ ]compile)
-  | \berror[ ]TS\d+: | UPGRADE[ ]FAILED
+  | ^make(?:\[\d+\])?:[ ]\*\*\* | ^![ ]\[(?:remote[ ])?rejected\]
+  | ^error:[ ](?:failed[ ]to[ ]push|could[ ]not[ ]compile) | \berror[ ]TS\d+: | UPGRADE[ ]FAILED
 """
 _PASSED = r"""(?x)
-    (?<![\w.])[1-9]\d*[ ](?:tests?[ ])?(?:passed|passing|pass)\b | \b[1-9]\d*[ ](?:examples|tests|assertions),[ ]0[ ]failures
+    (?<![\w.])[1-9]\d*[ ](?:tests?[ ])?(?:passed|passing|pass)\b
+  | \b[1-9]\d*[ ](?:examples|tests|assertions),[ ]0[ ]failures
   | ^OK(?:$|[ ]\() | ^ok\s+\S+\s+(?:[\d.]+s|\(cached\)) | ^PASS$ | test[ ]result:[ ]ok | ^(?:\#|ℹ)[ ]fail[ ]0 | ^Passed!
   | BUILD[ ]SUCCE | (?i:build[ ]succeeded|compiled[ ]successfully|successfully[ ](?:built|deployed|rolled[ ]out))
   | ✓[ ]built[ ]in | ^Finished[ ].*target\(s\) | All[ ]checks[ ]passed | ^Success:[ ]no[ ]issues | ^Found[ ]0[ ]errors

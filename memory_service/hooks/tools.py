@@ -8,14 +8,17 @@ from memory_service.hooks.agents import TOOL_ENDS, TOOL_FAILURES, Payload, event
 
 _SHELLS = frozenset("bash shell powershell run_shell_command exec_command shell_command local_shell".split())
 _DELEGATES = frozenset("agent task invoke_agent delegate_to_agent codebase_investigator".split())
-_OUR_TOOL = r"(?i)^mcp_+memory(?:[-_]service)?_|memory_(?:capture|search|recent|context|read|correct|forget|outcome|fact_[gs]et)$"
+_OUR_TOOL = r"""(?xi)
+    ^mcp_+memory(?:[-_]service)?_ | memory_(?:capture|search|recent|context|read|correct|forget|outcome|fact_[gs]et)$
+"""
 _OUR_COMMAND = r"memory[-_](?:service|hook)(?: |$)"
 _FILE_TOOL = r"(?i)read|write|edit|patch|replace|grep|view|notebook|file|diff|search_?code|codebase|resource|lsp|output"
 _FILE_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path", "relative_path")
 _SHOWS_FILES = r"""(?xi)
     (?: cat | tac | bat | head | tail | sed | awk | less | more | nl | cut | sort | [ef]?grep | rg | ag | diff | jq | yq
       | xxd | od | strings | base64 | type | get-content | gc | select-string | xargs | find[ ].*-exec | do | while
-      | git(?:[ ]-C[ ]\S+|[ ]--\S+)*[ ](?:diff|show|blame|grep|cat-file|(?:log|stash)[ ].*-p) | gh[ ]pr[ ]diff )(?:[ ]|$)
+      | git(?:[ ]-C[ ]\S+|[ ]--\S+)*[ ](?:diff|show|blame|grep|cat-file|(?:log|stash)[ ].*-p)
+      | gh[ ]pr[ ]diff )(?:[ ]|$)
 """
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)"
 _EXIT_CODE = (

@@ -98,7 +98,7 @@ def _event(content: str) -> Fields:
 
 
 def _identity_in_cursor(payload: Payload, fields: Fields) -> str | None:
-    """Cursor sends an event twice when Claude Code's hooks are set up too. Its ids and timings tell it from a repeat."""
+    """Cursor sends an event twice when Claude Code's hooks are set up too. Ids and timings tell it from a repeat."""
     names = ("conversation_id", "generation_id", "hook_event_name", "tool_use_id", "duration")
     marks = [value for name in names if isinstance(value := payload.get(name), str | int | float)]
     return _key("cursor", *marks, fields["content"]) if text_in(payload, "generation_id") else None

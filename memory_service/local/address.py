@@ -14,6 +14,14 @@ def home() -> str:
     return os.path.abspath(os.path.expanduser(chosen or os.path.join(_data_folder(), "memory-service")))
 
 
+def spool_folder() -> str:
+    return os.path.join(home(), "spool")
+
+
+def hook_log() -> str:
+    return os.path.join(home(), "logs", "hook.log")
+
+
 def service_url() -> str:
     url = os.environ.get("MEMORY_URL", "").strip().rstrip("/") or f"{DEFAULT_HOST}:{DEFAULT_PORT}"
     return url if "://" in url else f"http://{url}"

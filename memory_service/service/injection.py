@@ -23,7 +23,8 @@ from memory_service.store.scopes import Scope
 # A statement, as agents distrust orders from a hook. It stands inside the wrapper, so its echo is never stored.
 _TOOLS = (
     "Hooks record prompts, runs and reports by themselves, but cannot tell a decision. `memory_capture` keeps a "
-    "decision, convention or lesson for later sessions, and `memory_fact_set` an exact value. `memory_search` finds more."
+    "decision, convention or lesson for later sessions, and `memory_fact_set` an exact value. "
+    "`memory_search` finds more."
 )
 _OMITTED = "{:,} more omitted for lack of room."
 _EMPTY = "Nothing is remembered of this project yet."

@@ -1,0 +1,187 @@
+"""`memory-hook AGENT`. Whatever happens it exits 0 in time, and prints nothing that could block an agent.
+
+It runs at every step of an agent. While the service is there, it imports nothing that Python's start has not paid for.
+"""
+
+import _thread
+import os
+import sys
+import time
+
+from memory_service.hooks import agents
+from memory_service.hooks.agents import Payload
+from memory_service.local import launch, quick_json, saved, wire
+from memory_service.local.address import hook_log, service_url, spool_folder
+from memory_service.local.checkout import current_branch, current_project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+USAGE = f"""Usage: memory-hook AGENT [{saved.OPTION} FILE] < PAYLOAD
+
+Hands one hook event to memory-service. AGENT is one of {", ".join(agents.AGENTS)}.
+`memory-service connect AGENT` sets this up.
+"""
+
+_SECONDS = 1.5
+# A session's start may have to bring the service up. At its end, agents wait for a second at most.
+_SECONDS_AT = dict.fromkeys(agents.SESSION_STARTS, 3.5) | dict.fromkeys(("SessionEnd", "sessionEnd"), 0.6)
+_SPOOLING_SECONDS = 1.0
+_MOST_BYTES = 64 << 20
+_LOG_BYTES = 64 << 10
+_NOT_AS_SENT = (400, 413, 422)  # too large or not UTF-8, which translating it here mends
+_KEY_REFUSED = (401, 403)
+
+
+class _Call:
+    """The work is done in a thread, so that nothing can outlast `deadline`, which moves once the event is known."""
+
+    def __init__(self) -> None:
+        self.started, self.occurred_at = time.monotonic(), round(time.time(), 6)
+        self.deadline = self.started + _seconds("")
+        self.output: Payload = {}
+
+    def run(self, arguments: list[str]) -> None:
+        data = _standard_input()
+        agent = _agent_of(arguments)
+        payload = quick_json.object_in(data) if len(data) <= _MOST_BYTES else None
+        if payload is None:
+            raise ValueError(f"the input is not a JSON object of at most {_MOST_BYTES >> 20} MiB")
+        until = time.monotonic() + _seconds(agents.event_of(payload))
+        self.deadline = until + _SPOOLING_SECONDS
+        event, url = _Event(agent, payload, self.occurred_at), service_url()
+        replies: list[tuple[int, bytes]] = []
+        _within(lambda: until, lambda: replies.append(_post(url, event, data, until)))
+        status, reply = replies[0] if replies else (0, b"")
+        if status == 200 and (output := quick_json.object_in(reply)) is not None:
+            # Only the context is passed on, so that whatever answers cannot stop the agent.
+            self.output = agents.reply(agents.sender(agent, payload), event.name, agents.context_in(output))
+        else:
+            event.spool(url, with_any_key=status in _KEY_REFUSED)
+            if status:
+                _log(f"{url} answered {status}; the event was spooled")
+        if status in (200, *_NOT_AS_SENT):
+            _replay(url, min(until - time.monotonic(), _seconds("") / 3))
+
+
+class _Event:
+    def __init__(self, agent: str, payload: Payload, occurred_at: float) -> None:
+        self.agent, self.payload, self.name = agent, payload, agents.event_of(payload)
+        folder = agents.folder_of(payload)
+        folder = folder if folder and os.path.isdir(folder) else None
+        self.options = {
+            "project": current_project(folder),
+            "branch": current_branch(folder),
+            "occurred_at": str(occurred_at),
+            "event_id": os.urandom(16).hex(),  # a request that timed out may have been stored all the same
+        }
+
+    def target(self) -> str:
+        query = "&".join(f"{name}={wire.quoted(value)}" for name, value in self.options.items() if value)
+        return f"/v1/hooks/{self.agent}?{query}"
+
+    def spool(self, url: str, *, with_any_key: bool) -> None:
+        from memory_service.capture.redact import redact
+        from memory_service.hooks import spool
+        from memory_service.hooks.translate import translate
+
+        options = {name: value and redact(value)[0] for name, value in self.options.items()}
+        if observations := translate(self.agent, self.payload, **options):
+            spool.add(url, observations, with_any_key=with_any_key)
+
+
+def main() -> None:
+    try:
+        arguments = sys.argv[1:]
+        if "-h" in arguments or "--help" in arguments or os.isatty(0):
+            os.write(1, USAGE.encode())
+            return
+        call = _Call()
+        try:
+            if not _within(lambda: call.deadline, lambda: call.run(arguments)):
+                _log("gave up at its deadline")
+        finally:
+            os.write(1, f"{quick_json.text_of(call.output)}\n".encode())
+    finally:
+        os._exit(0)  # also after Ctrl-C or with a closed output, and without waiting for a thread that hangs
+
+
+def _agent_of(arguments: list[str]) -> str:
+    if saved.OPTION in arguments[1:-1]:
+        saved.apply(arguments[arguments.index(saved.OPTION) + 1])
+    agent = agents.agent_named(arguments[0]) if arguments else None
+    if agent is None:
+        raise ValueError(f"the first argument must be one of {', '.join(agents.AGENTS)}")
+    return agent
+
+
+def _standard_input() -> bytes:
+    """Read to its end even when it is too large, or the agent would meet a broken pipe."""
+    chunks, size = [], 0
+    while chunk := os.read(0, 1 << 20):
+        if size <= _MOST_BYTES:
+            chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)
+
+
+def _post(url: str, event: _Event, data: bytes, until: float) -> tuple[int, bytes]:
+    if event.name in agents.SESSION_STARTS:
+        if launch.may_start(url):
+            launch.start(url, until - time.monotonic())
+        _replay(url, (until - time.monotonic()) / 3)  # first, so that the briefing holds what was waiting
+    try:
+        return wire.request(url, event.target(), data, until - time.monotonic())
+    except OSError as error:
+        _log(f"no answer from {url} ({error}); the event was spooled")
+        return 0, b""
+
+
+def _replay(url: str, seconds: float) -> None:
+    if os.path.isdir(folder := spool_folder()) and any(name.endswith(".json") for name in os.listdir(folder)):
+        from memory_service.hooks import spool
+
+        spool.replay(url, seconds)
+
+
+def _seconds(event: str) -> float:
+    """How long to wait for the service."""
+    try:
+        chosen = float(os.environ.get("MEMORY_HOOK_SECONDS", ""))
+    except ValueError:
+        chosen = 0
+    return chosen if 0 < chosen <= 600 else _SECONDS_AT.get(event, _SECONDS)
+
+
+def _within(deadline: "Callable[[], float]", work: "Callable[[], object]") -> bool:
+    """Whether the work ended in time. Its errors are logged."""
+    done = _thread.allocate_lock()
+    done.acquire()
+
+    def guarded() -> None:
+        try:
+            work()
+        except Exception as error:
+            _log(str(error) if type(error) is ValueError or isinstance(error, OSError) else type(error).__name__)
+        finally:
+            done.release()
+
+    _thread.start_new_thread(guarded, ())
+    while (left := deadline() - time.monotonic()) > 0:
+        if done.acquire(timeout=left):
+            return True
+    return False
+
+
+def _log(trouble: str) -> None:
+    """For `doctor`. Not on standard error, which agents show to the user or to the model."""
+    path = hook_log()
+    try:
+        os.makedirs(os.path.dirname(os.path.dirname(path)), mode=0o700, exist_ok=True)
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        is_full = os.path.exists(path) and os.path.getsize(path) > _LOG_BYTES
+        with open(path, "w" if is_full else "a", encoding="utf-8", errors="replace") as file:
+            file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {trouble}\n")
+    except OSError:
+        return
