@@ -25,8 +25,9 @@ Hands one hook event to memory-service. AGENT is one of {", ".join(agents.AGENTS
 """
 
 _SECONDS = 1.5
-# A session's start may have to bring the service up. At its end, agents wait for a second at most.
-_SECONDS_AT = dict.fromkeys(agents.SESSION_STARTS, 3.5) | dict.fromkeys(("SessionEnd", "sessionEnd"), 0.6)
+# A briefing is worth a little longer. At a session's end, some agents wait for a second at most.
+_SECONDS_AT = dict.fromkeys(agents.SESSION_STARTS, 2.5) | dict.fromkeys(("SessionEnd", "sessionEnd"), 0.6)
+_STARTING_SECONDS = 6.0
 _SPOOLING_SECONDS = 1.0
 _MOST_BYTES = 64 << 20
 _LOG_BYTES = 64 << 10
@@ -35,11 +36,11 @@ _KEY_REFUSED = (401, 403)
 
 
 class _Call:
-    """The work is done in a thread, so that nothing can outlast `deadline`, which moves once the event is known."""
+    """The work is done in threads, so that nothing can outlast `until`, which moves as the call learns more."""
 
     def __init__(self) -> None:
-        self.started, self.occurred_at = time.monotonic(), round(time.time(), 6)
-        self.deadline = self.started + _seconds("")
+        self.occurred_at = round(time.time(), 6)
+        self.until = time.monotonic() + _seconds(_SECONDS)
         self.output: Payload = {}
 
     def run(self, arguments: list[str]) -> None:
@@ -48,21 +49,34 @@ class _Call:
         payload = quick_json.object_in(data) if len(data) <= _MOST_BYTES else None
         if payload is None:
             raise ValueError(f"the input is not a JSON object of at most {_MOST_BYTES >> 20} MiB")
-        until = time.monotonic() + _seconds(agents.event_of(payload))
-        self.deadline = until + _SPOOLING_SECONDS
         event, url = _Event(agent, payload, self.occurred_at), service_url()
+        self.until = time.monotonic() + _seconds(_SECONDS_AT.get(event.name, _SECONDS))
         replies: list[tuple[int, bytes]] = []
-        _within(lambda: until, lambda: replies.append(_post(url, event, data, until)))
-        status, reply = replies[0] if replies else (0, b"")
+        _within(self.left, lambda: replies.append(self._post(url, event, data)))
+        status, reply = replies[0] if replies else (0, b"no answer in time")
         if status == 200 and (output := quick_json.object_in(reply)) is not None:
             # Only the context is passed on, so that whatever answers cannot stop the agent.
             self.output = agents.reply(agents.sender(agent, payload), event.name, agents.context_in(output))
         else:
             event.spool(url, with_any_key=status in _KEY_REFUSED)
-            if status:
-                _log(f"{url} answered {status}; the event was spooled")
+            _log(f"{url}: {f'answered {status}' if status else reply.decode()}; the event was spooled")
         if status in (200, *_NOT_AS_SENT):
-            _replay(url, min(until - time.monotonic(), _seconds("") / 3))
+            _replay(url, self.left() / 3)
+
+    def left(self) -> float:
+        return self.until - time.monotonic()
+
+    def _post(self, url: str, event: "_Event", data: bytes) -> tuple[int, bytes]:
+        """Status 0 comes with the reason why there was no reply."""
+        if event.name in agents.SESSION_STARTS:
+            if launch.may_start(url) and launch.is_free(url, self.left()):
+                self.until = time.monotonic() + _seconds(_STARTING_SECONDS)
+                launch.start(url, self.left())
+            _replay(url, self.left() / 3)  # first, so that the briefing holds what was waiting
+        try:
+            return wire.request(url, event.target(), data, self.left())
+        except OSError as error:
+            return 0, str(error).encode(errors="replace")
 
 
 class _Event:
@@ -99,7 +113,7 @@ def main() -> None:
             return
         call = _Call()
         try:
-            if not _within(lambda: call.deadline, lambda: call.run(arguments)):
+            if not _within(lambda: call.left() + _SPOOLING_SECONDS, lambda: call.run(arguments)):
                 _log("gave up at its deadline")
         finally:
             os.write(1, f"{quick_json.text_of(call.output)}\n".encode())
@@ -126,18 +140,6 @@ def _standard_input() -> bytes:
     return b"".join(chunks)
 
 
-def _post(url: str, event: _Event, data: bytes, until: float) -> tuple[int, bytes]:
-    if event.name in agents.SESSION_STARTS:
-        if launch.may_start(url):
-            launch.start(url, until - time.monotonic())
-        _replay(url, (until - time.monotonic()) / 3)  # first, so that the briefing holds what was waiting
-    try:
-        return wire.request(url, event.target(), data, until - time.monotonic())
-    except OSError as error:
-        _log(f"no answer from {url} ({error}); the event was spooled")
-        return 0, b""
-
-
 def _replay(url: str, seconds: float) -> None:
     if os.path.isdir(folder := spool_folder()) and any(name.endswith(".json") for name in os.listdir(folder)):
         from memory_service.hooks import spool
@@ -145,16 +147,16 @@ def _replay(url: str, seconds: float) -> None:
         spool.replay(url, seconds)
 
 
-def _seconds(event: str) -> float:
+def _seconds(usual: float) -> float:
     """How long to wait for the service."""
     try:
         chosen = float(os.environ.get("MEMORY_HOOK_SECONDS", ""))
     except ValueError:
         chosen = 0
-    return chosen if 0 < chosen <= 600 else _SECONDS_AT.get(event, _SECONDS)
+    return chosen if 0 < chosen <= 600 else usual
 
 
-def _within(deadline: "Callable[[], float]", work: "Callable[[], object]") -> bool:
+def _within(seconds_left: "Callable[[], float]", work: "Callable[[], object]") -> bool:
     """Whether the work ended in time. Its errors are logged."""
     done = _thread.allocate_lock()
     done.acquire()
@@ -168,7 +170,7 @@ def _within(deadline: "Callable[[], float]", work: "Callable[[], object]") -> bo
             done.release()
 
     _thread.start_new_thread(guarded, ())
-    while (left := deadline() - time.monotonic()) > 0:
+    while (left := seconds_left()) > 0:
         if done.acquire(timeout=left):
             return True
     return False

@@ -35,15 +35,20 @@ def answers(url: str, seconds: float) -> bool:
         return False
 
 
+def is_free(url: str, seconds: float) -> bool:
+    """Whether nothing listens there."""
+    try:
+        wire.connected(url, seconds).close()
+    except OSError as error:
+        return isinstance(error, ConnectionRefusedError)
+    return False
+
+
 def start(url: str, seconds: float) -> bool:
     """Starts the service unless its port is taken, and waits until it answers or has died."""
     deadline = time.monotonic() + seconds
-    try:
-        return wire.request(url, "/health", None, seconds)[1].startswith(b"{")
-    except ConnectionError:
-        pass
-    except OSError:
-        return False
+    if not is_free(url, seconds):
+        return answers(url, deadline - time.monotonic())
 
     from memory_service.local import background
 

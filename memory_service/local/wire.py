@@ -34,20 +34,30 @@ def host_and_port(url: str) -> tuple[str, int]:
     return "::1" if authority.startswith("[") else "127.0.0.1", int(port)
 
 
+def connected(url: str, seconds: float) -> _socket.socket:
+    """To a plain HTTP address on this machine."""
+    host, port = host_and_port(url)
+    connection = _socket.socket(_socket.AF_INET6 if ":" in host else _socket.AF_INET)
+    try:
+        connection.settimeout(max(seconds, 0.001))
+        connection.connect((host.encode(), port))  # as text, the host would load the IDNA codec
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
 def _on_loopback(
     url: str, target: str, body: bytes | None, headers: dict[str, str], seconds: float
 ) -> tuple[int, bytes]:
     authority, slash, prefix = url.removeprefix("http://").partition("/")
-    host, port = host_and_port(url)
     # HTTP/1.0: the reply is never chunked, and ends when the connection does.
     lines = [f"{'GET' if body is None else 'POST'} {slash}{prefix}{target} HTTP/1.0", f"Host: {authority}"]
     lines += [f"{name}: {value}" for name, value in headers.items()]
     message = "\r\n".join([*lines, f"Content-Length: {len(body or b'')}", "", ""]).encode() + (body or b"")
     deadline, reply = time.monotonic() + seconds, b""
-    connection = _socket.socket(_socket.AF_INET6 if ":" in host else _socket.AF_INET)
+    connection = connected(url, seconds)
     try:
-        connection.settimeout(max(seconds, 0.001))
-        connection.connect((host.encode(), port))  # as text, the host would load the IDNA codec
         connection.sendall(message)
         while len(reply) < _MOST_REPLY_BYTES:
             if (left := deadline - time.monotonic()) <= 0:
