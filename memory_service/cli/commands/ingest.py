@@ -1,4 +1,5 @@
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,8 +18,7 @@ from memory_service.ingest.report import Remark, Report
 from memory_service.ingest.run import ingest
 from memory_service.local.checkout import current_project
 
-_MOST_SHOWN = 50
-_LOGGED_EVERY = 500
+_LOGGED_EVERY_SECONDS = 5
 
 
 def _known_encoding(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
@@ -83,10 +83,13 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn()
     with Progress(*columns, console=console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Looking", total=None)
+        logged = time.monotonic()
 
         def advance(stage: str, done: int, total: int) -> None:
+            nonlocal logged
             bar.update(task, description=stage, completed=done, total=total)
-            if bar.disable and done and done % _LOGGED_EVERY == 0:
+            if bar.disable and time.monotonic() > logged + _LOGGED_EVERY_SECONDS:
+                logged = time.monotonic()
                 note(f"{stage}: {done:,} of {total:,}")
 
         yield advance
@@ -94,8 +97,8 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
 
 def _show(report: Report) -> None:
     _list("Skipped", "dim", report.skipped, most=5)
-    _list("Warning", "yellow", report.warnings)
-    _list("Error", "bold red", report.errors)
+    _list("Warning", "yellow", report.warnings, most=20)
+    _list("Error", "bold red", report.errors, most=100)
     into = f" into {', '.join(report.projects)}" if report.projects else ""
     counts = ", ".join(f"{getattr(report, name):,} {name}" for name in ("added", "updated", "removed", "unchanged"))
     rest = "".join(
@@ -108,7 +111,7 @@ def _show(report: Report) -> None:
         console().print("This was a dry run: nothing was changed.")
 
 
-def _list(label: str, style: str, remarks: list[Remark], most: int = _MOST_SHOWN) -> None:
+def _list(label: str, style: str, remarks: list[Remark], most: int) -> None:
     for remark in remarks[:most]:
         console(stderr=True).print(styled(f"{label}: ", style) + styled(remark), soft_wrap=True)
     if len(remarks) > most:

@@ -39,7 +39,7 @@ class Atlas:
         name = _plain(address if is_wiki else address.partition("?")[0])
         here = Place(source.repository, _plain(source.path))
         page = self._by_path(name, here) if name else here
-        if page is None and (is_wiki or "/" not in name):
+        if page is None and (is_wiki or "/" not in name or name.startswith("/")):
             page = self._by_name(name, here)
         anchors = self._anchors.get(page, {}) if page else {}
         return anchors.get(folded(fragment.rpartition("#")[2])) or (anchors.get("") if name else None)
@@ -51,14 +51,14 @@ class Atlas:
         return next((page for page in pages if page in self._anchors), None)
 
     def _by_name(self, name: str, here: Place) -> Place | None:
-        """Of several notes of one name, the nearest."""
+        """For wikis, and for paths from the root of a site, which is not known. Of several pages, the nearest."""
 
         def distance(page: Place) -> tuple[bool, int, int, str]:
             shared = posixpath.commonprefix([page.path.split("/"), here.path.split("/")])
             return page.repository != here.repository, -len(shared), page.path.count("/"), page.path
 
-        ending = f"/{name.lstrip('/')}"
-        pages = {page for page in self._named.get(posixpath.basename(name), ()) if f"/{page.path}".endswith(ending)}
+        ending = f"/{name.strip('/')}"
+        pages = {page for page in self._named.get(posixpath.basename(ending), ()) if f"/{page.path}".endswith(ending)}
         return min(pages or self._named.get(name, ()), key=distance, default=None)
 
 
