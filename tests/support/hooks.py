@@ -2,7 +2,12 @@
 
 import asyncio
 import json
+import os
+import re
+import socket
+import subprocess
 import sys
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
 REPORT = "Moved the invoice export to the worker queue. Two retries are left in `export.py`, and its tests pass."
@@ -57,3 +62,53 @@ async def run_hook(env, payload, *arguments, cwd=None):
     output, _ = await process.communicate(payload if isinstance(payload, bytes) else json.dumps(payload).encode())
     assert process.returncode == 0
     return json.loads(output)
+
+
+@contextmanager
+def closed_port():
+    """The address of a port that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+def free_url():
+    with closed_port() as url:
+        return url
+
+
+@asynccontextmanager
+async def stand_in(answer):
+    """A server whose `await answer(target, body)` gives a status and a reply, or `None` to hang up without one."""
+    talks = set()
+
+    async def talk(reader, writer):
+        talks.add(asyncio.current_task())
+        with closing(writer), suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
+            head = (await reader.readuntil(b"\r\n\r\n")).decode()
+            length = re.search(r"(?i)content-length: (\d+)", head)
+            if reply := await answer(head.split()[1], await reader.readexactly(int(length[1]) if length else 0)):
+                writer.write(b"HTTP/1.0 %d Any\r\n\r\n%s" % reply)
+                await writer.drain()
+
+    async with await asyncio.start_server(talk, "127.0.0.1", 0) as server:
+        try:
+            yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        finally:
+            for task in talks:
+                task.cancel()
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"]
+    env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True, env=env)
+
+
+def repository(folder, remote=None):
+    folder.mkdir(parents=True)
+    git(folder, "init")
+    git(folder, "commit", "--allow-empty", "-m", "Start")
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
+    return folder

@@ -7,6 +7,7 @@ import click
 from memory_service.cli.calling import ask, given, json_option, project_option
 from memory_service.cli.output import console, styled
 from memory_service.cli.views import placement
+from memory_service.local.checkout import current_branch, current_project
 from memory_service.protocol import jsontext, limits
 from memory_service.protocol.errors import ServiceError, too_large
 from memory_service.protocol.memories import CAPTURE, Receipt
@@ -20,7 +21,7 @@ from memory_service.protocol.memories import CAPTURE, Receipt
 @click.option("--thought-type", "--type", help="Such as decision, lesson or result.")
 @click.option("--source", help="Where it comes from, such as ci or hook.")
 @click.option("--track", help="The line of work.")
-@click.option("--branch", help="The branch.")
+@click.option("--branch", help="The branch. By default, your checkout's, when the project is its own.")
 @click.option("-t", "--tag", "--tags", "tags", multiple=True, help="Repeat it, or use commas.")
 @click.option("--agent", "--agent-id", "agent_id", help="The agent that writes it.")
 @click.option("--principal", help="On whose behalf.")
@@ -37,6 +38,8 @@ def command(content: tuple[str, ...], metadata: str | None, **fields: Any) -> No
         parsed = metadata and jsontext.parse(metadata.encode(errors="replace"))
     except ServiceError:
         raise click.BadParameter("it is not JSON.", param_hint="--metadata") from None
+    if fields["branch"] is None and fields["project"] == current_project():
+        fields["branch"] = current_branch()
     ask(CAPTURE, given(fields | {"content": text, "metadata": parsed}), _show)
 
 
