@@ -15,6 +15,9 @@ from memory_service.protocol.stats import Day, Indicators, RecallRoute, Recalls,
 FEWEST_SAMPLES = 5
 FEWEST_FOR_P95 = 20
 
+# Small talk looks nothing up, and a hook adds nothing to most prompts.
+_RIGHTLY_EMPTY = (RecallRoute.CONTEXT_SKIP, RecallRoute.HOOK_PROMPT)
+
 
 class Sample(NamedTuple):
     """One logged recall. `None` is for what does not apply to its route."""
@@ -36,7 +39,7 @@ def summarise(samples: Sequence[Sample]) -> Recalls:
         groups[sample.route, sample.depth].append(sample)
     routes = [
         RouteIndicators(
-            **structs.asdict(_indicators(group)),
+            **structs.asdict(_indicators(group, [] if route is RecallRoute.CONTEXT_SKIP else group)),
             route=route,
             depth=depth,
             share=round(len(group) / len(samples), 4) if len(samples) >= FEWEST_SAMPLES else None,
@@ -45,19 +48,21 @@ def summarise(samples: Sequence[Sample]) -> Recalls:
         for depth in (None, *Depth)
         if (group := groups.get((route, depth)))
     ]
+    looking = [sample for sample in samples if sample.route not in _RIGHTLY_EMPTY]
     recalls = Counter(sample.at.date() for sample in samples)
-    empty = Counter(sample.at.date() for sample in _looking(samples) if not sample.records)
+    empty = Counter(sample.at.date() for sample in looking if not sample.records)
     return Recalls(
-        **structs.asdict(_indicators(samples)),
+        **structs.asdict(_indicators(samples, looking)),
         since=min((sample.at for sample in samples), default=None),
         routes=routes,
         days=[Day(day, recalls[day], empty[day]) for day in sorted(recalls)],
     )
 
 
-def _indicators(samples: Sequence[Sample]) -> Indicators:
+def _indicators(samples: Sequence[Sample], looking: Sequence[Sample]) -> Indicators:
+    """`looking` is those of the samples that were meant to find something."""
     times = sorted(sample.milliseconds for sample in samples)
-    records = [sample.records for sample in _looking(samples)]
+    records = [sample.records for sample in looking]
     return Indicators(
         samples=len(samples),
         p50_ms=_percentile(times, 50, FEWEST_SAMPLES),
@@ -69,11 +74,6 @@ def _indicators(samples: Sequence[Sample]) -> Indicators:
         withheld_rate=_mean(sample.withheld > 0 for sample in samples if sample.withheld is not None),
         noise_asked_rate=_mean(sample.noise_asked for sample in samples),
     )
-
-
-def _looking(samples: Iterable[Sample]) -> list[Sample]:
-    """Small talk looks nothing up, so it does not come back empty."""
-    return [sample for sample in samples if sample.route != RecallRoute.CONTEXT_SKIP]
 
 
 def _percentile(ordered: Sequence[float], percent: int, fewest: int) -> float | None:

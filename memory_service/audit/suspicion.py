@@ -16,7 +16,8 @@ from memory_service.recall.words import unaccented
 
 FEWEST_OPENS = 3
 FEWEST_SESSIONS = 2
-REPEATED_WEIGHT = 35
+REPEATED_WEIGHTS = (35, 43, 51, 60)
+"""For a prompt in that many sessions, and in each one more. Chores are repeated too, so none outweighs a rule."""
 
 _LEAST_WEIGHT = 25
 _END_CHARS = 1_500  # a rule or an error stands near one end of a long record, and the middle is what was pasted
@@ -80,10 +81,10 @@ def in_content(memory: Memory) -> list[Sign]:
 
 
 def in_use(*, sessions: int, opened: int) -> list[Sign]:
-    """The signs in what people did with it. Chores are repeated too, so no number of sessions outweighs a rule."""
+    """The signs in what people did with it."""
     signs = []
     if sessions >= FEWEST_SESSIONS:
-        weight = min(REPEATED_WEIGHT + 8 * (sessions - FEWEST_SESSIONS), 60)
+        weight = REPEATED_WEIGHTS[min(sessions - FEWEST_SESSIONS, len(REPEATED_WEIGHTS) - 1)]
         signs.append(Sign("repeated", weight, f"it was repeated in {sessions:,} sessions"))
     if opened >= FEWEST_OPENS:
         signs.append(Sign("opened", min(30 + 8 * opened, 80), f"investigators opened it {opened:,} times"))
@@ -123,7 +124,7 @@ def _close_call(memory: Memory) -> list[Sign]:
             return [Sign("close_call", 30, "the classifier was not sure that it is noise")]
     elif memory.kind is Kind.USER_PROMPT and len(memory.content[:_END_CHARS].split()) >= _WORDS_OF_A_NOTE:
         if noise_probability(memory.content) < _SURE_OF_NOTE:
-            return [Sign("close_call", 30, "the classifier would have kept it, had it not been sent as a prompt")]
+            return [Sign("close_call", 30, "the classifier reads it as a note")]
     return []
 
 

@@ -47,28 +47,31 @@ async function contentOf({ view, params }) {
   try {
     return await (VIEWS.get(view) ?? notFound)(params);
   } catch (error) {
-    if (error.status === 401) return signIn(error);
+    if (error.status === 401) return signIn();
     if (!(error instanceof Refusal)) reportError(error);
     return [heading(error.status === 404 ? "Not found" : "This cannot be shown"), failure(error)];
   }
 }
 
 function notFound() {
-  return [heading("Not found"), empty("search", "There is no such page", h("a", { href: href("search") }, "Go to search"))];
+  return [
+    heading("Not found"),
+    empty("search", "There is no such page", h("a", { href: href("search") }, "Go to search")),
+  ];
 }
 
 /** Puts the focus and the scroll where the reader expects: kept within a view, restored on Back, else at the top. */
 function settle(view, before, typed) {
   const twin = view === shown?.view && before.id && document.getElementById(before.id);
   if (twin && before.type === "search" && before.value !== typed) twin.value = before.value; // typed on while it loaded
-  const target = main.querySelector("[autofocus]") || twin || (shown && main);
-  target?.focus({ preventScroll: true });
+  const sought = main.querySelector("[data-sought]");
+  (sought || twin || (shown && main))?.focus({ preventScroll: true });
   if (twin?.type === "search") twin.setSelectionRange(twin.value.length, twin.value.length);
 
   const visit = history.state ?? Math.random();
   history.replaceState(visit, "");
   if (scrolls.has(visit)) scrollTo(0, scrolls.get(visit));
-  else if (target?.autofocus) target.scrollIntoView({ block: target.offsetHeight > 100 ? "start" : "center" });
+  else if (sought) sought.scrollIntoView({ block: "center" });
   else if (!twin) scrollTo(0, 0);
   shown = { view, visit };
 }

@@ -12,7 +12,7 @@ from memory_service.protocol.kinds import Basis, Kind, Tier
 
 
 class RecallRoute(StrEnum):
-    """A way of recalling. Context has one for each way in which it is answered."""
+    """A way of recalling. Context has one for each way in which it is answered; a hook looks up each prompt."""
 
     SEARCH = "search"
     RECENT = "recent"
@@ -21,6 +21,7 @@ class RecallRoute(StrEnum):
     CONTEXT_FACT = "context_fact"
     CONTEXT_BRIEFING = "context_briefing"
     CONTEXT_SKIP = "context_skip"
+    HOOK_PROMPT = "hook_prompt"
 
 
 class RecordCounts(Struct, kw_only=True):
@@ -80,7 +81,10 @@ class Day(Struct):
 
 
 class Recalls(Indicators, kw_only=True):
-    """The indicators of all logged recalls, of which the oldest is from `since`."""
+    """The indicators of all logged recalls, of which the oldest is from `since`.
+
+    Most prompts need nothing, so `hook_prompt` is left out of `empty_rate` and `distinct_records` here.
+    """
 
     since: datetime | None
     routes: list[RouteIndicators]

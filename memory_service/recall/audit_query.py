@@ -6,17 +6,21 @@ from memory_service.recall.query import Statement, _Writer
 from memory_service.recall.selection import Selection, Shelf
 
 
-def suspect_gists(noise: Selection, repeated_weight: int, most: int) -> Statement:
-    """What suspect records say, the likeliest first, unless one that says it was dismissed or is no longer noise."""
+def suspect_gists(noise: Selection, by_sessions: Sequence[int], most: int) -> Statement:
+    """What suspect records say, the likeliest first, unless one that says it was dismissed or is no longer noise.
+
+    `by_sessions` is the weight of a prompt that occurs in one session, in two, and so on.
+    """
     sql = _Writer(noise)
-    repeated = "min(m.session_id) <> max(m.session_id)"
+    sessions = "count(DISTINCT m.session_id) FILTER (WHERE m.kind = 'user_prompt')"
+    repeated = f"coalesce(({sql.value(by_sessions, 'integer[]')})[least({sessions}, {len(by_sessions):d})], 0)"
     return sql.done(f"""
         SELECT g.gist FROM (
             SELECT m.scope, m.gist, max(m.occurred_at) AS last_at,
-                   max(m.suspicion) + CASE WHEN {repeated} THEN {repeated_weight:d} + least(count(*), 25) ELSE 0 END AS weight
+                   100 - (100 - max(m.suspicion)) * (100 - {repeated}) / 100 AS weight
             FROM memories m WHERE {sql.in_scopes("m")} AND m.gist IS NOT NULL AND {_among(sql, noise)}
-            GROUP BY m.scope, m.gist HAVING max(m.suspicion) > 0 OR {repeated}) g
-        WHERE {_unsettled(sql, "g")} ORDER BY g.weight DESC, g.last_at DESC LIMIT {most:d}""")
+            GROUP BY m.scope, m.gist) g
+        WHERE g.weight > 0 AND {_unsettled(sql, "g")} ORDER BY g.weight DESC, g.last_at DESC LIMIT {most:d}""")
 
 
 def copies(noise: Selection, gists: Sequence[int]) -> Statement:

@@ -1,5 +1,6 @@
 """The context that hooks hand to an agent: the briefing when a session starts, and strong matches for a prompt."""
 
+import time
 from datetime import timedelta
 from uuid import UUID
 
@@ -38,7 +39,9 @@ async def for_session_start(
     service: Service, caller: Caller, project: str, branch: str | None, session: str | None, most_bytes: int
 ) -> str:
     request = GetContext(project=project, branch=branch, max_tokens=(most_bytes - _NOTE_BYTES) // BYTES_PER_TOKEN)
+    started = time.perf_counter()
     briefing = await context(service, caller, request)
+    service.recall_log.observe(caller, request, briefing, time.perf_counter() - started)
     if session and briefing.sources and (scope := await service.projects.find(caller, project)):
         await _claim(service, scope, session, [source.id for source in briefing.sources])
     note = f"{_OMITTED.format(briefing.omitted)} {_TOOLS}" if briefing.omitted else _TOOLS
@@ -51,6 +54,7 @@ async def for_prompt(service: Service, caller: Caller, project: str, session: st
     scope = await service.projects.find(caller, project)
     if not (scope and chars and most) or is_small_talk(prompt):
         return ""
+    started = time.perf_counter()
     view = await service.projects.view(caller, Filters(project=project))
     matches = await _new_strong_matches(service, view, scope, session, prompt)
     originals = Originals()
@@ -61,6 +65,7 @@ async def for_prompt(service: Service, caller: Caller, project: str, session: st
     ]
     caps = Caps(min(chars, 2_500), chars, most)
     text, chosen = pack(await with_facts(service, view, entries), caps)
+    service.recall_log.observe_prompt(caller, project, len(chosen), time.perf_counter() - started)
     if not (session and chosen):
         return text
     new = await _claim(service, scope, session, [entry.memory.id for entry in chosen])  # two prompts may race

@@ -22,7 +22,7 @@ from memory_service.service.caller import Caller
 from memory_service.service.core import Service, serves
 from memory_service.service.projects import existing, scope_of
 from memory_service.service.revising import refuse_if_fact, revise
-from memory_service.store import memories, reviews
+from memory_service.store import memories, recalls, reviews
 
 
 @serves(GET)
@@ -55,7 +55,9 @@ async def correct(service: Service, caller: Caller, request: Correction) -> Corr
 
 @serves(FORGET)
 async def forget(service: Service, caller: Caller, request: MemoryId) -> None:
+    await service.recall_log.flush()
     async with service.projects.changing(caller, request.id) as (connection, scope, record):
         refuse_if_fact(record.memory)
         await supersession.close_chain(connection, scope, record.memory)
         await memories.delete(connection, scope, request.id)
+        await recalls.forget_query(connection, caller.workspace, record.memory.content)

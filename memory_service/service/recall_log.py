@@ -5,10 +5,9 @@ import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
-from uuid import UUID
 
 from memory_service.audit import entries
-from memory_service.audit.entries import Entry
+from memory_service.audit.entries import Entry, Measures
 from memory_service.audit.tallies import Series, Tally, series_of
 from memory_service.capture import names
 from memory_service.protocol.audit import Period
@@ -16,11 +15,12 @@ from memory_service.protocol.base import Notice, Request
 from memory_service.protocol.facts import LookupFact
 from memory_service.protocol.memories import Memory, MemoryId
 from memory_service.protocol.recall import Filters
+from memory_service.protocol.stats import RecallRoute
 from memory_service.service import clock
 from memory_service.service.caller import Caller
 from memory_service.store import recalls, reviews, scopes
 from memory_service.store.database import Database
-from memory_service.store.recalls import NO_SCOPE, Window
+from memory_service.store.recalls import NO_SCOPE, Named, Window
 from memory_service.store.types import Connection
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class RecallLog:
         self.warnings = [] if enabled else [_SWITCHED_OFF]
         self._database = database
         self._entries: deque[Entry] = deque(maxlen=_MOST_WAITING)
-        self._opens: deque[UUID] = deque(maxlen=_MOST_WAITING)
+        self._opens: deque[Named] = deque(maxlen=_MOST_WAITING)
         self._writing = asyncio.Lock()
 
     def observe(self, caller: Caller, request: Request, reply: object, seconds: float) -> None:
@@ -51,11 +51,17 @@ class RecallLog:
             return
         try:
             if type(request) is MemoryId and isinstance(reply, Memory) and reply.noise:
-                self._opens.append(reply.id)
+                self._opens.append((caller.workspace, reply.id))
             elif isinstance(request, Filters | LookupFact) and not caller.investigating:
                 self._note(caller, request, reply, seconds)
         except Exception as error:
             log.warning("A recall was not logged (%s)", type(error).__name__)
+
+    def observe_prompt(self, caller: Caller, project: str, records: int, seconds: float) -> None:
+        """What a hook added to a prompt. The prompt is stored already, so the log keeps no copy of it."""
+        if self.enabled:
+            measures = Measures(RecallRoute.HOOK_PROMPT, records)
+            self._entries.append(Entry(caller.workspace, (project,), clock.now(), seconds * 1000, measures))
 
     async def window(self, caller: Caller, period: Period) -> Window:
         """The part of the log that a caller asks for and may see, with this process's notes written first."""
@@ -95,9 +101,9 @@ class RecallLog:
                 Entry(caller.workspace, projects, clock.now(), seconds * 1000, measures, query, filters)
             )
 
-    async def _write(self, noted: list[Entry], opens: Counter[UUID]) -> None:
+    async def _write(self, noted: list[Entry], opens: Counter[Named]) -> None:
         async with self._database.connection() as connection:
-            best = {entry.measures.best for entry in noted if entry.measures.best}
+            best = {(entry.workspace, entry.measures.best) for entry in noted if entry.measures.best}
             scope_of = await recalls.scopes_of(connection, best | opens.keys())
             tallies = await _tallies(connection, noted)
         rows = await asyncio.to_thread(lambda: recalls.as_rows([entry.redacted() for entry in noted], scope_of))

@@ -9,12 +9,14 @@ from memory_service.audit import indicators
 from memory_service.audit.tallies import Series, Tally
 from memory_service.protocol.audit import FactCounts, Period
 from memory_service.protocol.base import Role
+from memory_service.protocol.health import Health, Nothing
 from memory_service.protocol.kinds import Basis, Kind, Tier
 from memory_service.protocol.stats import STATS, RecordCounts, Stats
 from memory_service.recall.selection import Shelf
 from memory_service.service import clock
 from memory_service.service.caller import Caller
 from memory_service.service.core import Service, serves
+from memory_service.service.health import health
 from memory_service.store import census, recalls
 from memory_service.store.census import Group
 
@@ -26,7 +28,7 @@ class Metrics:
     groups: list[Group]
     facts: FactCounts
     tallies: dict[Series, Tally]
-    model_ready: bool
+    health: Health
 
 
 @serves(STATS)
@@ -51,7 +53,7 @@ async def metrics(service: Service, caller: Caller) -> Metrics:
         facts = await census.fact_counts(connection, projects, clock.now())
         scopes = None if caller.projects is None else list(projects)
         tallies = await recalls.counts(connection, caller.workspace, scopes) if service.recall_log.enabled else {}
-    return Metrics(groups, facts, tallies, service.inference.loaded is not None)
+    return Metrics(groups, facts, tallies, await health(service, caller, Nothing()))
 
 
 def _record_counts(groups: Sequence[Group]) -> RecordCounts:

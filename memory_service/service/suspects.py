@@ -19,7 +19,7 @@ from memory_service.store import reads, reviews
 from memory_service.store.records import Record
 from memory_service.store.reviews import Lead
 
-_SPARE_LEADS = 50  # the store orders leads only roughly
+_SPARE_LEADS = 50  # the store orders leads without their opens
 _READ_TOGETHER = 32  # signs stand at both ends of a record, which may be a megabyte
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
-from memory_service.audit.entries import Entry
+from memory_service.audit.entries import LONGEST_TEXT, Entry
 from memory_service.audit.indicators import Sample
 from memory_service.audit.tallies import Series, Tally
 from memory_service.store.database import json_text
@@ -16,6 +16,9 @@ from memory_service.store.types import Connection
 SQL = statements("audit")
 
 NO_SCOPE = 0
+
+Named = tuple[str, UUID]
+"""A record, by workspace and id: one export may be imported into several workspaces."""
 
 
 class Window(NamedTuple):
@@ -41,12 +44,13 @@ async def give_way(connection: Connection) -> None:
     await connection.execute(SQL["give_way"])
 
 
-async def scopes_of(connection: Connection, ids: Collection[UUID]) -> dict[UUID, int]:
+async def scopes_of(connection: Connection, records: Collection[Named]) -> dict[Named, int]:
     """Of those memories that still exist."""
-    return {row[0]: row[1] for row in await connection.fetch(SQL["scopes_of"], list(ids))} if ids else {}
+    rows = await connection.fetch(SQL["scopes_of"], [memory_id for _, memory_id in records]) if records else []
+    return {(workspace, memory_id): scope for workspace, memory_id, scope in rows}
 
 
-def as_rows(entries: Sequence[Entry], scopes: Mapping[UUID, int]) -> str:
+def as_rows(entries: Sequence[Entry], scopes: Mapping[Named, int]) -> str:
     """For `add`. A query whose best record was forgotten in the meantime is forgotten too."""
     rows = []
     for entry in entries:
@@ -54,7 +58,8 @@ def as_rows(entries: Sequence[Entry], scopes: Mapping[UUID, int]) -> str:
         row = {name: getattr(one, name) for one in (entry, entry.measures) for name in one.__slots__}
         row |= {"id": uuid4(), "scope": NO_SCOPE, "measures": None}
         if best:
-            row |= {"scope": scopes[best], "memory": best} if best in scopes else {"query": None, "filters": None}
+            scope = scopes.get((entry.workspace, best))
+            row |= {"scope": scope, "memory": best} if scope else {"query": None, "filters": None}
         rows.append(row)
     return json_text(rows)
 
@@ -66,6 +71,12 @@ async def add(connection: Connection, rows: str) -> None:
 async def trim(connection: Connection, workspace: str, keep: int) -> None:
     if newest_dropped := await connection.fetchval(SQL["first_too_many"], workspace, keep):
         await connection.execute(SQL["trim"], workspace, newest_dropped)
+
+
+async def forget_query(connection: Connection, workspace: str, text: str) -> None:
+    """A prompt is often stored and sent as a query too."""
+    if len(query := text.strip()) <= LONGEST_TEXT:
+        await connection.execute(SQL["forget_query"], workspace, query)
 
 
 async def samples(connection: Connection, window: Window) -> list[Sample]:

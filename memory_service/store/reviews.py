@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from memory_service.audit.suspicion import REPEATED_WEIGHT
+from memory_service.audit.suspicion import FEWEST_SESSIONS, REPEATED_WEIGHTS
 from memory_service.protocol.memories import Dismissal
 from memory_service.recall import audit_query
 from memory_service.recall.selection import Selection
 from memory_service.store.reads import fetch
+from memory_service.store.recalls import Named
 from memory_service.store.scopes import Scope
 from memory_service.store.sql import statements
 from memory_service.store.types import Connection
@@ -29,7 +30,8 @@ class Lead:
 
 async def leads(connection: Connection, noise: Selection, most: int) -> list[Lead]:
     """Up to `most` by what they say, and as many by how often they were opened."""
-    gists = {row[0] for row in await fetch(connection, audit_query.suspect_gists(noise, REPEATED_WEIGHT, most))}
+    by_sessions = [0] * (FEWEST_SESSIONS - 1) + [*REPEATED_WEIGHTS]
+    gists = {row[0] for row in await fetch(connection, audit_query.suspect_gists(noise, by_sessions, most))}
     opened = await fetch(connection, audit_query.opened(noise, most))
     gists |= {row["gist"] for row in opened if row["gist"] is not None}
     found = {
@@ -41,8 +43,8 @@ async def leads(connection: Connection, noise: Selection, most: int) -> list[Lea
     return list(found.values())
 
 
-async def count_opens(connection: Connection, opens: Mapping[UUID, int], scopes: Mapping[UUID, int]) -> None:
-    rows = sorted((scopes[memory_id], memory_id, times) for memory_id, times in opens.items() if memory_id in scopes)
+async def count_opens(connection: Connection, opens: Mapping[Named, int], scopes: Mapping[Named, int]) -> None:
+    rows = sorted((scopes[record], record[1], times) for record, times in opens.items() if record in scopes)
     await connection.executemany(SQL["count_opens"], rows)
 
 

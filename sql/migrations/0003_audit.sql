@@ -1,7 +1,10 @@
+-- An export must carry the dismissals in `reviews`, which are people's decisions. It leaves out `suspicion` and `gist`,
+-- which every insert works out again, and `opened`, `recalls` and `recall_counts`, which measure this installation.
+
 -- Both are worked out at capture, so that finding suspects reads no text. `suspicion` is how much the content of a
 -- noise record speaks for keeping it, from 0 to 100. Records with one `gist` say the same, but for case and punctuation.
 ALTER TABLE memories ADD suspicion smallint NOT NULL DEFAULT 0, ADD gist bigint;
-CREATE INDEX memories_gists ON memories (scope, gist) INCLUDE (id, shelf, suspicion, session_id, occurred_at)
+CREATE INDEX memories_gists ON memories (scope, gist) INCLUDE (id, shelf, kind, suspicion, session_id, occurred_at)
     WHERE gist IS NOT NULL;
 
 -- What investigators did with a noise record: how often they opened it, and who dismissed it as a suspect.

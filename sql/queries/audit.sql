@@ -3,7 +3,7 @@
 SET LOCAL lock_timeout = '500ms'
 
 -- name: scopes_of
-SELECT id, scope FROM memories WHERE id = ANY($1::uuid[])
+SELECT s.workspace, m.id, m.scope FROM memories m JOIN scopes s ON s.id = m.scope WHERE m.id = ANY($1::uuid[])
 
 -- name: log
 INSERT INTO recalls (
@@ -19,6 +19,9 @@ SELECT at FROM recalls WHERE workspace = $1 ORDER BY at DESC OFFSET $2 LIMIT 1
 
 -- name: trim
 DELETE FROM recalls WHERE workspace = $1 AND at <= $2
+
+-- name: forget_query
+UPDATE recalls SET query = NULL, filters = NULL WHERE workspace = $1 AND query = $2
 
 -- name: samples
 -- $2 is the projects that the reader may see, or null for all. A recall that could read more than those is not theirs.

@@ -8,7 +8,10 @@ RULE = "From now on, never retry a declined card more than twice. The bank flags
 
 NOTES = [
     ("billing", "A lock on the billing queue is released when its worker's connection drops, so no lease is needed."),
-    ("billing", "Billing queue workers must not go through PgBouncer: session locks do not survive transaction pooling."),
+    (
+        "billing",
+        "Billing queue workers must not go through PgBouncer: session locks do not survive transaction pooling.",
+    ),
     ("billing", "Failed charges go back on the billing queue after 1, 6 and 24 hours, then to the dead-letter table."),
     ("billing", "Every charge sends the invoice id as its idempotency key, so a retry from the queue is safe."),
     ("money", "Amounts are integer cents everywhere. Floats appear only when a receipt is rendered."),
@@ -68,8 +71,17 @@ def hours_ago(hours):
 async def set_scene(api):
     """Returns the records that tests start from."""
     shop = {"project": "shop", "agent_id": "claude-code", "thought_type": "decision"}
-    items = [shop | {"content": text, "tags": [tag], "occurred_at": hours_ago(50 + 31 * n)} for n, (tag, text) in enumerate(NOTES)]
-    items.append({"content": "Posts are drafted in Markdown and built with Hugo.", "project": "blog", "occurred_at": hours_ago(99)})
+    items = [
+        shop | {"content": text, "tags": [tag], "occurred_at": hours_ago(50 + 31 * n)}
+        for n, (tag, text) in enumerate(NOTES)
+    ]
+    items.append(
+        {
+            "content": "Posts are drafted in Markdown and built with Hugo.",
+            "project": "blog",
+            "occurred_at": hours_ago(99),
+        }
+    )
     for (session, agent, branch, hours), steps in SESSIONS.items():
         where = {"project": "shop", "session_id": session, "agent_id": agent, "branch": branch}
         items += [
@@ -77,7 +89,9 @@ async def set_scene(api):
             for n, (kind, text) in enumerate(steps)
         ]
     records = await api.capture_all(items)
-    old = await api.capture("The billing queue uses a Redis lock with a 30 s lease.", **shop, occurred_at=hours_ago(900))
+    old = await api.capture(
+        "The billing queue uses a Redis lock with a 30 s lease.", **shop, occurred_at=hours_ago(900)
+    )
     locks = await api.capture(
         LOCKS, **shop, supersedes=old["id"], tags=["billing", "postgres"], branch="main", occurred_at=hours_ago(30),
         metadata={"ticket": "SHOP-412", "files": ["billing/queue/locks.py"]},
@@ -85,7 +99,9 @@ async def set_scene(api):
     report = next(one for one in records if one["kind"] == "dispatch_summary")
     await api.ok("POST", "/v1/links", {"from_id": locks["id"], "to_id": report["id"], "relation": "relates_to"})
     for result, note in (("failure", "The lock did not hold behind PgBouncer."), ("success", "Held with 8 workers.")):
-        await api.ok("POST", f"/v1/memories/{locks['id']}/outcomes", {"result": result, "note": note, "session_id": "7c1e42b9"})
+        await api.ok(
+            "POST", f"/v1/memories/{locks['id']}/outcomes", {"result": result, "note": note, "session_id": "7c1e42b9"}
+        )
     await _set_facts(api, records[2], report)
     await api.embedded()
     return SimpleNamespace(locks=locks, old=old, rule=next(one for one in records if one["content"] == RULE))

@@ -47,7 +47,11 @@ class _Families(Collector):
         self._metrics = metrics
 
     def collect(self) -> Iterator[Metric]:
-        yield GaugeMetricFamily("memory_model_ready", "1 once the model is loaded.", int(self._metrics.model_ready))
+        health = self._metrics.health
+        yield GaugeMetricFamily("memory_model_ready", "1 once the model is loaded.", int(health.model_state == "ready"))
+        yield GaugeMetricFamily(
+            "memory_pending_embeddings", "Records waiting for the model.", health.pending_embeddings
+        )
         yield from self._stored()
         yield from self._recalled()
 

@@ -7,7 +7,8 @@ export function h(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name.startsWith("--")) element.style.setProperty(name, value); // the policy forbids `style` attributes
+    else if (name.startsWith("--"))
+      element.style.setProperty(name, value); // the policy forbids `style` attributes
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }
   element.classList.add(...classes);
@@ -29,11 +30,15 @@ export function prose(text) {
 export function marked(text, query) {
   const words = (query.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? []).filter((word) => !FILLERS.has(word));
   if (!words.length) return text;
-  const stems = words.slice(0, 32).map((word) => (word.length > 4 ? word.slice(0, 64).replace(/(ing|ed|s)$/, "") : word));
+  const stems = words
+    .slice(0, 32)
+    .map((word) => (word.length > 4 ? word.slice(0, 64).replace(/(ing|ed|s)$/, "") : word));
   const pattern = new RegExp(`(?<![\\p{L}\\p{N}])((?:${stems.join("|")})\\p{L}{0,4})(?!\\p{L})`, "iu");
   return text.split(pattern).map((part, index) => (index % 2 ? h("mark", part) : part));
 }
 
 const FILLERS = new Set(
-  "the and for are was not you our how why who what when where which does did with that this from have can should".split(" "),
+  "the and for are was not you our how why who what when where which does did with that this from have can should".split(
+    " ",
+  ),
 );

@@ -20,13 +20,18 @@ export const BASES = {
   outcomes: "Outcomes",
 };
 
-const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60]];
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3_600],
+  ["minute", 60],
+];
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
 // These three give null for what was not measured.
 export const number = (value) => value?.toLocaleString("en", { maximumFractionDigits: 1 }) ?? null;
 export const milliseconds = (value) => (value == null ? null : `${number(value < 10 ? value : Math.round(value))} ms`);
-export const percent = (share) => (share == null ? null : share && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+export const percent = (share) =>
+  share == null ? null : share && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`;
 
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;

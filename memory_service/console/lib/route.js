@@ -16,6 +16,11 @@ export function changed(params) {
   return href(current().view, { ...current().params, ...params });
 }
 
+/** Notes in the URL what the page already shows, without drawing it again. */
+export function keep(params) {
+  history.replaceState(history.state, "", changed(params));
+}
+
 export function go(target) {
   if (target === location.hash) reload();
   else location.hash = target;

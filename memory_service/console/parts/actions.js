@@ -57,7 +57,8 @@ async function run(element, work, onRefusal) {
     await work();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    if (error.status === 401) reload(); // which asks for a key
+    if (error.status === 401)
+      reload(); // which asks for a key
     else onRefusal(error);
   } finally {
     element.ariaBusy = null;

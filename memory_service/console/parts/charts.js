@@ -6,8 +6,7 @@ import { counted, day, number } from "../lib/format.js";
 const DAY_MILLISECONDS = 86_400_000;
 
 /** Rows of `{label, value, text, tone, beyond}`. `beyond` is a larger value, drawn paler. A null value has no bar. */
-export function bars(rows) {
-  const most = Math.max(...rows.map((row) => row.beyond ?? row.value ?? 0)) || 1;
+export function bars(rows, most = Math.max(...rows.map((row) => row.beyond ?? row.value ?? 0))) {
   const bar = (selector, value) => value > 0 && h(selector, { "--share": value / most });
   const row = ({ label, value, beyond, tone, text = number(value) }) => [
     h("dt", label),
@@ -36,14 +35,23 @@ export function dailyColumns(days, mostDays = 60) {
   };
   return h(
     "div.daily",
-    h("div.scale", [top, top / 2, 0].map((value) => h("span", number(value)))),
+    h(
+      "div.scale",
+      [top, top / 2, 0].map((value) => h("span", number(value))),
+    ),
     h("div.plot", dates.map(column)),
-    h("div.dates", [dates[0], last].map((date) => h("span", day(date, "UTC")))),
+    h(
+      "div.dates",
+      [dates[0], last].map((date) => h("span", day(date, "UTC"))),
+    ),
   );
 }
 
 export function legend(entries) {
-  return h("span.legend", Object.entries(entries).map(([text, tone]) => h("span", h("i", { class: tone }), text)));
+  return h(
+    "span.legend",
+    Object.entries(entries).map(([text, tone]) => h("span", h("i", { class: tone }), text)),
+  );
 }
 
 /** To a round number whose half is whole. */

@@ -5,7 +5,14 @@ import { KINDS, TIERS } from "../lib/format.js";
 import { changed, current, go, href } from "../lib/route.js";
 import { icon } from "./icons.js";
 
-const TEXTS = { tags: "Tags", agent_id: "Agent", branch: "Branch", track: "Track", session_id: "Session", principal: "Principal" };
+const TEXTS = {
+  tags: "Tags",
+  agent_id: "Agent",
+  branch: "Branch",
+  track: "Track",
+  session_id: "Session",
+  principal: "Principal",
+};
 const OUTCOMES = { success: "Succeeded", failure: "Failed", any: "Either" };
 const FOLDED = [...Object.keys(TEXTS), "outcome", "since", "until", "superseded"];
 
@@ -23,12 +30,28 @@ export function select(name, label, choices, chosen) {
 }
 
 export function toggle(name, label, on, onchange) {
-  const control = h("input", { id: name, name, type: "checkbox", role: "switch", value: 1, checked: Boolean(on), onchange });
+  const control = h("input", {
+    id: name,
+    name,
+    type: "checkbox",
+    role: "switch",
+    value: 1,
+    checked: Boolean(on),
+    onchange,
+  });
   return h("label.switch", control, label);
 }
 
 export function searchBox(name, value, placeholder) {
-  const attributes = { id: name, name, type: "search", value, placeholder, "aria-label": placeholder, autocomplete: "off" };
+  const attributes = {
+    id: name,
+    name,
+    type: "search",
+    value,
+    placeholder,
+    "aria-label": placeholder,
+    autocomplete: "off",
+  };
   return h("div.searchbox", icon("search"), h("input", attributes), h("kbd", { "aria-hidden": "true" }, "/"));
 }
 
@@ -49,27 +72,33 @@ export function filtersOf(params) {
   };
 }
 
-export function searchForm(params, { placeholder, verb, noiseSwitch }) {
+/** A `bare` form has no filters. */
+export function searchForm(params, { placeholder, verb, noiseSwitch, bare }) {
   const submit = () => go(href(current().view, Object.fromEntries(new FormData(form))));
   const onsubmit = (event) => {
     event.preventDefault();
     submit();
   };
   const picker = (name, label, all, choices) =>
-    h("select", { id: name, name, "aria-label": label, onchange: submit }, options([["", all], ...Object.entries(choices)], params[name]));
+    h(
+      "select",
+      { id: name, name, "aria-label": label, onchange: submit },
+      options([["", all], ...Object.entries(choices)], params[name]),
+    );
   const [opener, folded] = foldedFilters(params, submit);
   const form = h(
     "form.searchform",
     { role: "search", onsubmit },
     h("div.query", searchBox("q", params.q, placeholder), h("button.button.primary", { id: "submit" }, verb)),
-    h(
-      "div.filters",
-      picker("kind", "Kind", "Any kind", KINDS),
-      picker("tier", "Tier", "Any tier", TIERS),
-      opener,
-      noiseSwitch && toggle("noise", "Include noise", params.noise, submit),
-    ),
-    folded,
+    !bare &&
+      h(
+        "div.filters",
+        picker("kind", "Kind", "Any kind", KINDS),
+        picker("tier", "Tier", "Any tier", TIERS),
+        opener,
+        noiseSwitch && toggle("noise", "Include noise", params.noise, submit),
+      ),
+    !bare && folded,
   );
   return form;
 }
@@ -91,7 +120,13 @@ function foldedFilters(params, submit) {
     ),
   );
   const onclick = () => (opener.ariaExpanded = String(!folded.toggleAttribute("hidden")));
-  const attributes = { id: "opener", type: "button", "aria-controls": "folded", "aria-expanded": String(inUse > 0), onclick };
+  const attributes = {
+    id: "opener",
+    type: "button",
+    "aria-controls": "folded",
+    "aria-expanded": String(inUse > 0),
+    onclick,
+  };
   const opener = h("button.button", attributes, icon("filters"), "Filters", inUse > 0 && h("span.count", inUse));
   return [opener, folded];
 }

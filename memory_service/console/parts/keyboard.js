@@ -30,7 +30,10 @@ export function listenToKeys() {
 
 export function showShortcuts() {
   const rows = [...SHORTCUTS, { key: "Esc", does: "Leave a field, or close a dialog" }];
-  const body = h("dl.fields", rows.map(({ key, does }) => [h("dt", h("kbd", key)), h("dd", does)]));
+  const body = h(
+    "dl.fields",
+    rows.map(({ key, does }) => [h("dt", h("kbd", key)), h("dd", does)]),
+  );
   ask({ title: "Keyboard shortcuts", body });
 }
 
@@ -49,5 +52,8 @@ function step(direction) {
   const items = [...document.querySelectorAll("#view .step")].filter((item) => item.checkVisibility());
   const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
   const from = document.activeElement;
-  items.filter((item) => from.compareDocumentPosition(item) & side).at(direction > 0 ? 0 : -1)?.focus();
+  items
+    .filter((item) => from.compareDocumentPosition(item) & side)
+    .at(direction > 0 ? 0 : -1)
+    ?.focus();
 }

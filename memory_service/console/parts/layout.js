@@ -59,25 +59,44 @@ export function tiles(...figures) {
 
 /** Pairs of a label and a value; those without a value are left out. */
 export function fields(pairs) {
-  return h("dl.fields", Object.entries(pairs).map(([label, value]) => value && [h("dt", label), h("dd", value)]));
+  return h(
+    "dl.fields",
+    Object.entries(pairs).map(([label, value]) => value && [h("dt", label), h("dd", value)]),
+  );
 }
 
-/** A column whose name starts with `#` holds numbers. On a phone, a table scrolls inside its frame. */
+/** A column whose name starts with `#` holds numbers. A null value was not measured. */
 export function table(name, columns, rows) {
   const kind = (index) => ({ class: columns[index].startsWith("#") && "number" });
-  const cell = (value, index) => h("td", kind(index), value ?? h("span.absent", { title: "Not measured" }, "–"));
+  const cell = (value, index) =>
+    h(
+      "td",
+      { "data-column": columns[index].replace("#", ""), ...kind(index) },
+      h("div", value ?? h("span.absent", { title: "Not measured" }, "–")),
+    );
   const head = columns.map((column, index) => h("th", { scope: "col", ...kind(index) }, column.replace("#", "")));
   return h(
     "div.scrolls",
     { role: "group", "aria-label": name, tabindex: 0 },
-    h("table", h("thead", h("tr", head)), h("tbody", rows.map((row) => h("tr", row.map(cell))))),
+    h(
+      "table",
+      h("thead", h("tr", head)),
+      h(
+        "tbody",
+        rows.map((row) => h("tr", row.map(cell))),
+      ),
+    ),
   );
 }
 
 /** Links that set one parameter of the URL. `choices` holds pairs of a value and its label. */
 export function tabs(label, name, chosen, choices) {
   const tab = ([value, text]) =>
-    h("a", { id: `${name}-${value}`, href: changed({ [name]: value }), "aria-current": value === (chosen ?? "") && "true" }, text);
+    h(
+      "a",
+      { id: `${name}-${value}`, href: changed({ [name]: value }), "aria-current": value === (chosen ?? "") && "true" },
+      text,
+    );
   return h("nav.tabs", { "aria-label": label }, choices.map(tab));
 }
 
@@ -92,6 +111,10 @@ export function copier(text, label) {
     button.replaceChildren(icon("check"));
     setTimeout(() => button.replaceChildren(icon("copy")), 1500);
   };
-  const button = h("button.button.quiet.square", { type: "button", "aria-label": label, title: label, onclick }, icon("copy"));
+  const button = h(
+    "button.button.quiet.square",
+    { type: "button", "aria-label": label, title: label, onclick },
+    icon("copy"),
+  );
   return navigator.clipboard && button;
 }

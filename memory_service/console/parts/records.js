@@ -50,6 +50,13 @@ export function origin(memory) {
     memory.session_id && h("span", h("a", { href: sessionHref(memory), title: memory.session_id }, "session")),
     successes > 0 && h("span.good", counted(successes, "success", "successes")),
     failures > 0 && h("span.bad", counted(failures, "failure")),
-    ownTags(memory).length > 0 && h("span", ownTags(memory).slice(0, 4).map((tag) => `#${tag}`).join(" ")),
+    ownTags(memory).length > 0 &&
+      h(
+        "span",
+        ownTags(memory)
+          .slice(0, 4)
+          .map((tag) => `#${tag}`)
+          .join(" "),
+      ),
   );
 }

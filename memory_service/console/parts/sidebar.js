@@ -31,20 +31,31 @@ let projects = [];
 let surveyedAt = 0;
 
 export function mountSidebar() {
-  const brand = h("a.brand", { href: "#/search" }, h("img", { src: "console/icon.svg", alt: "" }), h("span", "memory-service"));
-  const tools = [signOut, tool("keyboard", "Keyboard shortcuts", showShortcuts), tool("theme", "Switch light and dark", switchTheme)];
+  const brand = h(
+    "a.brand",
+    { href: "#/search" },
+    h("img", { src: "console/icon.svg", alt: "" }),
+    h("span", "memory-service"),
+  );
+  const tools = [
+    signOut,
+    tool("keyboard", "Keyboard shortcuts", showShortcuts),
+    tool("theme", "Switch light and dark", switchTheme),
+  ];
   fill(document.getElementById("sidebar"), brand, picker, links, h("footer", state, tools));
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 }
 
 export function updateSidebar(section, view, project = "") {
-  const link = ([name, label]) => h("a", { href: href(name), "aria-current": name === section && "page" }, icon(name), label);
+  const link = ([name, label]) =>
+    h("a", { href: href(name), "aria-current": name === section && "page" }, icon(name), label);
   const showProjects = () => {
     const names = [...new Set([...projects, project])].filter(Boolean);
     fill(picker, options([["", "All projects"], ...names.map((name) => [name, name])], project));
   };
   // One record, session or fact is in one project, so choosing another leads back to the list.
-  picker.onchange = () => go(view === section ? changed({ project: picker.value }) : href(section, { project: picker.value }));
+  picker.onchange = () =>
+    go(view === section ? changed({ project: picker.value }) : href(section, { project: picker.value }));
   fill(links, Object.entries(SECTIONS).map(link));
   signOut.hidden = !key.get();
   showProjects();
@@ -85,5 +96,9 @@ function switchTheme() {
 }
 
 function tool(picture, label, onclick) {
-  return h("button.button.quiet.square", { type: "button", class: picture, "aria-label": label, title: label, onclick }, icon(picture));
+  return h(
+    "button.button.quiet.square",
+    { type: "button", class: picture, "aria-label": label, title: label, onclick },
+    icon(picture),
+  );
 }

@@ -12,7 +12,7 @@ import { recordItem } from "../parts/records.js";
 export async function compare(params) {
   return [
     heading("Compare", "One search, answered the ordinary way and with everything that is stored."),
-    searchForm(params, { placeholder: "A search to answer both ways", verb: "Compare" }),
+    searchForm(params, { placeholder: "Search both ways", verb: "Compare", bare: !params.q?.trim() }),
     await attempt(params.q?.trim() ? bothWays(params) : replay(params)),
   ];
 }
@@ -20,7 +20,10 @@ export async function compare(params) {
 async function bothWays(params) {
   const both = await post("v1/audit/compare", { ...filtersOf(params), query: params.q });
   if (!both.everything.length && !both.ordinary.length) {
-    return [warnings(both.warnings), empty("search", "Nothing matches, either way", "Try other words, or fewer filters.")];
+    return [
+      warnings(both.warnings),
+      empty("search", "Nothing matches, either way", "Try other words, or fewer filters."),
+    ];
   }
   const ranksWithNoise = new Map(both.everything.map((hit, index) => [hit.id, index + 1]));
   const fate = (hit, rank) => {
@@ -28,7 +31,9 @@ async function bothWays(params) {
     return ranksWithNoise.get(hit.id) > rank && badge(`falls to ${ranksWithNoise.get(hit.id)}`, "caution");
   };
   const side = (title, remark, hits, marks) => {
-    const items = hits.map((hit, index) => recordItem(hit, { query: params.q, marks: marks?.(hit, index + 1), footer: null }));
+    const items = hits.map((hit, index) =>
+      recordItem(hit, { query: params.q, marks: marks?.(hit, index + 1), footer: null }),
+    );
     return panel(title, remark, items.length ? h("ol.records.ranked", items) : nothing("Nothing matches."));
   };
   return [
@@ -53,12 +58,19 @@ function verdict({ ordinary, everything, noise, pushed_out }) {
 async function replay({ project }) {
   const report = await get("v1/audit/replay", { project });
   if (!report.queries) {
-    return [warnings(report.warnings), empty("compare", "No query to replay", "Your agents' searches appear here. Or type one above.")];
+    return [
+      warnings(report.warnings),
+      empty("compare", "No query to replay", "Your agents' searches appear here. Or type one above."),
+    ];
   }
   const row = (one) => [
     h("a.step.clamped", { href: href("compare", { q: one.query, project: one.project }), dir: "auto" }, one.query),
     places(one),
-    one.ordinary ? `${one.pushed_out.length} of ${one.ordinary}` : one.noise.length ? badge("only noise", "caution") : "no results",
+    one.ordinary
+      ? `${one.pushed_out.length} of ${one.ordinary}`
+      : one.noise.length
+        ? badge("found only with noise", "caution")
+        : "no results",
     number(one.times),
     ago(one.last_at),
   ];
@@ -68,12 +80,16 @@ async function replay({ project }) {
       ["Crowded queries", `${report.crowded} of ${report.queries}`, "would lose a result to noise"],
       ["Pushed out", percent(report.pushed_out_share), "of all ordinary results"],
       ["Noise", percent(report.noise_share), "of results, if it were included"],
-      ["Only noise matches", `${report.only_noise} of ${report.queries}`, "may need a record promoted"],
+      ["Found only with noise", `${report.only_noise} of ${report.queries}`, "may need a record promoted"],
     ),
     panel(
       "Recent queries, replayed",
       legend({ Records: "accent", Noise: "cold" }),
-      table("Recent queries", ["Query", "With everything", "#Pushed out", "#Asked", "#Last asked"], report.results.map(row)),
+      table(
+        "Recent queries",
+        ["Query", "With everything", "#Pushed out", "#Asked", "#Last asked"],
+        report.results.map(row),
+      ),
     ),
   ];
 }

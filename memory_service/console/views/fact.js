@@ -16,25 +16,52 @@ const MOST_EVIDENCE = 20;
 export async function fact({ of: project, key = "" }) {
   const page = await get("v1/facts/history", { project, key });
   const [latest] = page.results;
-  if (!latest) return [heading("Not found"), empty("facts", "This key has no value and no history", h("a", { href: href("facts") }, "See all facts"))];
+  if (!latest)
+    return [
+      heading("Not found"),
+      empty("facts", "This key has no value and no history", h("a", { href: href("facts") }, "See all facts")),
+    ];
   const evidence = await Promise.all(latest.evidence.slice(0, MOST_EVIDENCE).map((id) => get(memoryPath(id))));
   const cut = latest.evidence.length > MOST_EVIDENCE && `The first ${MOST_EVIDENCE} of ${latest.evidence.length}`;
   const value = json(latest.value, 2);
-  const verifier = h("button.button.primary", { id: "verify", type: "button", onclick: () => verify(latest) }, icon("check"), "Verify");
+  const verifier = h(
+    "button.button.primary",
+    { id: "verify", type: "button", onclick: () => verify(latest) },
+    icon("check"),
+    "Verify",
+  );
   return [
     heading(["Fact ", h("code", latest.key)], null, !latest.valid_to && verifier),
-    latest.valid_to && notice("caution", "info", ["This fact was retracted on ", exactTime(latest.valid_to), ", and has no current value."]),
+    latest.valid_to &&
+      notice("caution", "info", [
+        "This fact was retracted on ",
+        exactTime(latest.valid_to),
+        ", and has no current value.",
+      ]),
     h(
       "div.with-aside",
       h(
         "div.stack",
         h(
           "article.panel",
-          h("header", h("div.labels", h("h2", `Version ${latest.version}`), states(latest)), copier(value, "Copy the value")),
+          h(
+            "header",
+            h("div.labels", h("h2", `Version ${latest.version}`), states(latest)),
+            copier(value, "Copy the value"),
+          ),
           h("pre.content.json", { tabindex: 0 }, value),
           latest.note && h("footer.reason", h("h2", "Note"), h("p", { dir: "auto" }, latest.note)),
         ),
-        panel("Evidence", cut, evidence.length ? h("ol.records", evidence.map((one) => recordItem(one))) : nothing("No record backs this value.")),
+        panel(
+          "Evidence",
+          cut,
+          evidence.length
+            ? h(
+                "ol.records",
+                evidence.map((one) => recordItem(one)),
+              )
+            : nothing("No record backs this value."),
+        ),
         history(page),
       ),
       panel("Details", null, details(latest)),
@@ -49,7 +76,11 @@ function details({ project, principal, agent_id, source, valid_from, stale_after
     Source: source,
     Set: exactTime(valid_from),
     "Stale from": stale_after && exactTime(stale_after),
-    Verified: verification && [exactTime(verification.at), ` by ${verification.principal}`, verification.note && h("p.small", verification.note)],
+    Verified: verification && [
+      exactTime(verification.at),
+      ` by ${verification.principal}`,
+      verification.note && h("p.small", verification.note),
+    ],
   });
 }
 
@@ -58,14 +89,17 @@ function history(page) {
   const row = (one) => [
     h("span.labels", one.version, one.verification && badge("verified", "good")),
     [h("code.clamped", json(one.value).slice(0, 400)), one.note && h("p.small.clamped", one.note)],
-    one.agent_id,
-    exactTime(one.valid_from),
-    one.valid_to ? exactTime(one.valid_to) : "now",
+    h("span.unbroken", one.agent_id),
+    [h("p", "from ", exactTime(one.valid_from)), one.valid_to && h("p", "until ", exactTime(one.valid_to))],
   ];
-  const drawn = () => table("Versions", ["Version", "Value", "Set by", "#From", "#Until"], versions.map(row));
+  const drawn = () => table("Versions", ["Version", "Value", "Set by", "#Held"], versions.map(row));
   const frame = h("div", drawn());
   const earlier = async () => {
-    page = await get("v1/facts/history", { project: versions[0].project, key: versions[0].key, cursor: page.next_cursor });
+    page = await get("v1/facts/history", {
+      project: versions[0].project,
+      key: versions[0].key,
+      cursor: page.next_cursor,
+    });
     versions.push(...page.results);
     fill(frame, drawn());
     return page.next_cursor;
@@ -79,6 +113,9 @@ function verify({ project, key, version }) {
     toast(`Version ${version} is verified.`);
     reload();
   };
-  const body = [h("p", "This records that you checked the value. A new value is unverified again."), input("note", "How you checked it (optional)")];
+  const body = [
+    h("p", "This records that you checked the value. A new value is unverified again."),
+    input("note", "How you checked it (optional)"),
+  ];
   ask({ title: `Verify version ${version}`, body, confirm: "Verify", submit });
 }

@@ -19,7 +19,11 @@ export async function facts({ project, state, prefix }) {
   const known = page?.results ?? [...audit.stale, ...audit.unverified, ...audit.verified];
   const shown = known.filter((fact) => fact.key.startsWith(prefix ?? "") && (STATES[state]?.(fact) ?? true));
   const choice = (value, label, count) => [value, [label, h("span.count", number(count))]];
-  const choices = [choice("", "All", counts.current), choice("stale", "Stale", counts.stale), choice("unverified", "Unverified", counts.unverified)];
+  const choices = [
+    choice("", "All", counts.current),
+    choice("stale", "Stale", counts.stale),
+    choice("unverified", "Unverified", counts.unverified),
+  ];
   const cut = page ? page.next_cursor : known.length < counts.current;
   return [
     heading("Facts", "Values stored under an exact key. A lookup is quicker and surer than a search."),
@@ -58,7 +62,10 @@ function list(shown, project) {
 
 function evidence({ evidence: ids, backing: [first] = [] }) {
   if (!first) return ids.length ? counted(ids.length, "record") : h("span.absent", "None");
-  return [h("a.clamped.plain", { href: recordHref(first.id), dir: "auto" }, first.text), ids.length > 1 && h("p.small", `and ${ids.length - 1} more`)];
+  return [
+    h("a.clamped.plain", { href: recordHref(first.id), dir: "auto" }, first.text),
+    ids.length > 1 && h("p.small", `and ${ids.length - 1} more`),
+  ];
 }
 
 function answerable(searches) {
@@ -69,13 +76,26 @@ function answerable(searches) {
   ];
   const title = "Searches that a fact would have answered";
   const rows = searches.slice(0, MOST_MISSES).map(row);
-  return panel(title, null, rows.length ? table(title, ["Search", "Fact", "#Asked"], rows) : nothing("None among the logged searches."));
+  return panel(
+    title,
+    null,
+    rows.length ? table(title, ["Search", "Fact", "#Asked"], rows) : nothing("None among the logged searches."),
+  );
 }
 
 function missed(lookups) {
-  const near = ({ project, suggestions }) => suggestions.slice(0, 2).map((key) => h("p", h("a.key", { href: factHref({ project, key }) }, key)));
-  const row = (one) => [[h("code.key", one.key), h("p.small", one.project)], one.suggestions.length ? near(one) : h("span.absent", "None"), number(one.times)];
+  const near = ({ project, suggestions }) =>
+    suggestions.slice(0, 2).map((key) => h("p", h("a.key", { href: factHref({ project, key }) }, key)));
+  const row = (one) => [
+    [h("code.key", one.key), h("p.small", one.project)],
+    one.suggestions.length ? near(one) : h("span.absent", "None"),
+    number(one.times),
+  ];
   const title = "Lookups that missed";
   const rows = lookups.slice(0, MOST_MISSES).map(row);
-  return panel(title, null, rows.length ? table(title, ["Key", "Near keys", "#Asked"], rows) : nothing("None among the logged lookups."));
+  return panel(
+    title,
+    null,
+    rows.length ? table(title, ["Key", "Near keys", "#Asked"], rows) : nothing("None among the logged lookups."),
+  );
 }

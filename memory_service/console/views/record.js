@@ -17,7 +17,9 @@ const RELATIONS = {
 };
 
 export async function record({ id = "none" }) {
-  const [memory, history, lineage] = await Promise.all(["", "/history", "/lineage"].map((part) => get(memoryPath(id, part))));
+  const [memory, history, lineage] = await Promise.all(
+    ["", "/history", "/lineage"].map((part) => get(memoryPath(id, part))),
+  );
   const text = h("pre.content", { dir: "auto", "data-kind": memory.kind, tabindex: 0 }, memory.content);
   const newer = memory.superseded_by && h("a.button", { href: recordHref(memory.superseded_by) }, "Open the newer one");
   return [
@@ -27,7 +29,12 @@ export async function record({ id = "none" }) {
       "div.with-aside",
       h(
         "div.stack",
-        h("article.panel", h("header", h("div.labels", kindOf(memory), standing(memory)), copier(memory.content, "Copy the text")), text, reason(memory)),
+        h(
+          "article.panel",
+          h("header", h("div.labels", kindOf(memory), standing(memory)), copier(memory.content, "Copy the text")),
+          text,
+          reason(memory),
+        ),
         panel("Links", lineage.truncated && "The nearest ones", links(lineage)),
         panel("Outcomes", memory.outcomes && tally(memory.outcomes), outcomes(history.outcomes)),
         panel("History", null, events(memory, history)),
@@ -38,7 +45,13 @@ export async function record({ id = "none" }) {
 }
 
 function buttons(memory) {
-  if (memory.fact_key) return h("a.button", { href: factHref({ project: memory.project, key: memory.fact_key }) }, icon("facts"), "Open the fact");
+  if (memory.fact_key)
+    return h(
+      "a.button",
+      { href: factHref({ project: memory.project, key: memory.fact_key }) },
+      icon("facts"),
+      "Open the fact",
+    );
   const promote = async () => {
     const { tier } = await post(`v1/audit/suspects/${memory.id}/promote`);
     toast(`Promoted to ${tier}. Ordinary recall now finds it.`);
@@ -77,7 +90,11 @@ function outcomes(reports) {
     event(
       result === "success" ? "good" : "bad",
       at,
-      [h("strong", result === "success" ? "Success" : "Failure"), `, reported by ${principal}`, session_id && ` in session ${session_id}`],
+      [
+        h("strong", result === "success" ? "Success" : "Failure"),
+        `, reported by ${principal}`,
+        session_id && ` in session ${session_id}`,
+      ],
       note,
     );
   return reports.length ? h("ol.events", reports.map(item)) : nothing("No agent has reported how acting on it ended.");
@@ -88,21 +105,41 @@ function events(memory, { placements, dismissal }) {
   const moves = placements.map((before, index) => {
     const after = placements[index - 1] ?? memory;
     const why = after.placement.basis !== "correction" && sentence(after.placement.reason);
-    return [after.tier, before.replaced_at, [`${before.replaced_by} moved it from `, place(before), " to ", place(after)], why];
+    return [
+      after.tier,
+      before.replaced_at,
+      [`${before.replaced_by} moved it from `, place(before), " to ", place(after)],
+      why,
+    ];
   });
   if (dismissal) moves.push(["cold", dismissal.dismissed_at, `${dismissal.dismissed_by} dismissed it as a suspect`]);
   moves.sort((one, other) => new Date(other[1]) - new Date(one[1]));
   const first = placements.at(-1) ?? memory;
-  const captured = [first.tier, memory.created_at, [`${memory.agent_id} captured it as `, place(first)], first !== memory && sentence(first.placement.reason)];
-  return h("ol.events", [...moves, captured].map((one) => event(...one)));
+  const captured = [
+    first.tier,
+    memory.created_at,
+    [`${memory.agent_id} captured it as `, place(first)],
+    first !== memory && sentence(first.placement.reason),
+  ];
+  return h(
+    "ol.events",
+    [...moves, captured].map((one) => event(...one)),
+  );
 }
 
 function event(tone, at, text, remark) {
-  return h("li", h("i", { class: tone }), h("div", h("p", text), remark && h("p.small", { dir: "auto" }, remark)), exactTime(at));
+  return h(
+    "li",
+    h("i", { class: tone }),
+    h("div", h("p", text), remark && h("p.small", { dir: "auto" }, remark)),
+    exactTime(at),
+  );
 }
 
 function details(memory) {
-  const filter = (name, value) => value && h("a", { href: href("search", { project: memory.project, [name]: value, noise: memory.noise && 1 }) }, value);
+  const filter = (name, value) =>
+    value &&
+    h("a", { href: href("search", { project: memory.project, [name]: value, noise: memory.noise && 1 }) }, value);
   const tags = ownTags(memory);
   return fields({
     Project: filter("project", memory.project),
@@ -111,7 +148,12 @@ function details(memory) {
     Agent: filter("agent_id", memory.agent_id),
     Principal: filter("principal", memory.principal),
     Session: memory.session_id && h("a", { href: sessionHref(memory) }, memory.session_id),
-    Tags: tags.length > 0 && h("span.tags", tags.map((tag) => filter("tags", tag))),
+    Tags:
+      tags.length > 0 &&
+      h(
+        "span.tags",
+        tags.map((tag) => filter("tags", tag)),
+      ),
     "Placed by": BASES[memory.placement.basis] ?? memory.placement.basis,
     Source: memory.source,
     Type: memory.thought_type,
@@ -122,22 +164,33 @@ function details(memory) {
 }
 
 function correct(memory) {
-  const before = { kind: memory.kind, tier: "", track: memory.track ?? "", branch: memory.branch ?? "", tags: ownTags(memory).join(", ") };
+  const before = {
+    kind: memory.kind,
+    tier: "",
+    track: memory.track ?? "",
+    branch: memory.branch ?? "",
+    tags: ownTags(memory).join(", "),
+  };
   const submit = async (values) => {
     // Only what was changed is sent: a tier that is sent counts as chosen, and no longer follows the kind.
     const changes = Object.entries(values).filter(([name, value]) => value !== before[name]);
-    const body = Object.fromEntries(changes.map(([name, value]) => [name, name === "tags" ? value : value.trim() || null]));
+    const body = Object.fromEntries(
+      changes.map(([name, value]) => [name, name === "tags" ? value : value.trim() || null]),
+    );
     const reply = await send("PATCH", memoryPath(memory.id), body);
     const dropped = reply.removed_tags.map((tag) => `The tag ${tag} contradicts a field, and was dropped.`);
     toast(["Corrected.", ...dropped, ...reply.warnings.map((one) => one.message)].join(" "));
     reload();
   };
   const body = [
-    h("p", "The text stays as it is, and the history keeps the earlier placement. A prompt or a hook event is noise while it is cold."),
+    h(
+      "p",
+      "The text stays as it is, and the history keeps the earlier placement. A prompt or a hook event is noise while it is cold.",
+    ),
     h(
       "div.pair",
       select("kind", "Kind", KINDS, before.kind),
-      select("tier", "Tier", { "": `No new choice (now ${memory.tier})`, ...TIERS }, ""),
+      select("tier", "Tier", { "": `Leave it (${memory.tier})`, ...TIERS }, ""),
       input("track", "Track", before.track),
       input("branch", "Branch", before.branch),
     ),

@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { h, prose } from "../lib/dom.js";
 import { json } from "../lib/format.js";
-import { href } from "../lib/route.js";
+import { href, keep } from "../lib/route.js";
 import { icon } from "../parts/icons.js";
 import { badge, command, heading, panel, table } from "../parts/layout.js";
 
@@ -21,16 +21,43 @@ const METHOD_TONES = { get: "cold", post: "durable", put: "warm", patch: "warm",
 
 export async function reference({ at }) {
   const { info, paths, components } = await get("openapi.json");
-  const resolve = (node) => (node?.$ref ? node.$ref.split("/").slice(2).reduce((parent, name) => parent[name], components) : node);
+  const resolve = (node) =>
+    node?.$ref
+      ? node.$ref
+          .split("/")
+          .slice(2)
+          .reduce((parent, name) => parent[name], components)
+      : node;
   const operations = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, described]) => ({ ...described, path, method, group: GROUPS.find(([, pattern]) => pattern.test(path))[0] })),
+    Object.entries(methods).map(([method, described]) => ({
+      ...described,
+      path,
+      method,
+      group: GROUPS.find(([, pattern]) => pattern.test(path))[0],
+    })),
   );
   const entry = (name, line, body) =>
-    h("details.entry", { open: name === at }, h("summary.step", { autofocus: name === at }, line, icon("right")), h("div.stack", body));
+    h(
+      "details.entry",
+      { open: name === at },
+      h("summary.step", { "data-sought": name === at, onclick: () => keep({ at: name }) }, line, icon("right")),
+      h("div.stack", body),
+    );
   const operation = (one) =>
-    entry(one.operationId, [badge(one.method.toUpperCase(), METHOD_TONES[one.method]), h("code", one.path), h("span", one.summary)], explained(one, resolve));
+    entry(
+      one.operationId,
+      [badge(one.method.toUpperCase(), METHOD_TONES[one.method]), h("code", one.path), h("span", one.summary)],
+      explained(one, resolve),
+    );
   const type = ([name, schema]) =>
-    entry(name, [h("code", name)], [h("p", prose(schema.description ?? "")), schema.properties ? fieldTable(propertiesOf(schema)) : h("p", typeOf(schema))]);
+    entry(
+      name,
+      [h("code", name)],
+      [
+        h("p", prose(schema.description ?? "")),
+        schema.properties ? fieldTable(propertiesOf(schema)) : h("p", typeOf(schema)),
+      ],
+    );
   const lead = `Version ${info.version}. Bodies are JSON, and every error is a problem with a stable code. This console uses nothing else.`;
   return [
     heading("API reference", lead, h("a.button", { href: "openapi.json" }, icon("api"), "openapi.json")),
@@ -48,25 +75,47 @@ function explained(operation, resolve) {
     return [badge(status, "good"), h("span", schema?.$ref ? typeOf(schema) : (mediaType ?? "No content"))];
   };
   return [
-    h("p", prose(description ?? ""), operation["x-role"] && [" With keys, it needs the role ", h("code", operation["x-role"]), "."]),
+    h(
+      "p",
+      prose(description ?? ""),
+      operation["x-role"] && [" With keys, it needs the role ", h("code", operation["x-role"]), "."],
+    ),
     inputs.length > 0 && fieldTable(inputs),
-    h("p.labels", h("strong", "Reply"), Object.entries(responses).filter(([status]) => status.startsWith("2")).map(reply)),
+    h(
+      "p.labels",
+      h("strong", "Reply"),
+      Object.entries(responses)
+        .filter(([status]) => status.startsWith("2"))
+        .map(reply),
+    ),
     operation.path !== "/mcp" && command(curl(operation, inputs)),
   ];
 }
 
 function propertiesOf(schema) {
   const properties = Object.entries(schema?.properties ?? {});
-  const all = properties.map(([name, one]) => ({ name, schema: one, required: Boolean(schema.required?.includes(name)) }));
+  const all = properties.map(([name, one]) => ({
+    name,
+    schema: one,
+    required: Boolean(schema.required?.includes(name)),
+  }));
   return all.sort((one, other) => other.required - one.required);
 }
 
 function fieldTable(inputs) {
   const row = ({ name, schema = {}, required, in: place, description }) => {
     const detail = { ...schema.anyOf?.[0], ...schema };
-    const notes = [description ?? detail.description, detail.default != null && `Default: \`${json(detail.default)}\`.`];
+    const notes = [
+      description ?? detail.description,
+      detail.default != null && `Default: \`${json(detail.default)}\`.`,
+    ];
     return [
-      h("span.labels", h("code.key", name), place && required && badge("required", "caution"), place && place !== "body" && badge(place)),
+      h(
+        "span.labels",
+        h("code.key", name),
+        place && required && badge("required", "caution"),
+        place && place !== "body" && badge(place),
+      ),
       typeOf(schema),
       prose(notes.filter(Boolean).join(" ")),
     ];
@@ -76,7 +125,8 @@ function fieldTable(inputs) {
 
 function typeOf(schema) {
   const either = (parts) => parts.flatMap((part, index) => (index ? [" or ", part] : [part]));
-  if (schema.$ref) return h("a", { href: href("api", { at: schema.$ref.split("/").pop() }) }, schema.$ref.split("/").pop());
+  if (schema.$ref)
+    return h("a", { href: href("api", { at: schema.$ref.split("/").pop() }) }, schema.$ref.split("/").pop());
   if (schema.anyOf) return either(schema.anyOf.map(typeOf));
   if (schema.enum) return either(schema.enum.map((value) => h("code", String(value))));
   if (schema.type === "array") return ["list of ", typeOf(schema.items ?? {})];
@@ -85,11 +135,15 @@ function typeOf(schema) {
 
 function curl({ method, path, requestBody }, inputs) {
   const example = ({ name, schema }) => ({ array: [], integer: 1 })[schema?.type] ?? name.toUpperCase();
-  const needed = (place) => Object.fromEntries(inputs.filter((one) => one.required && one.in === place).map((one) => [one.name, example(one)]));
+  const needed = (place) =>
+    Object.fromEntries(inputs.filter((one) => one.required && one.in === place).map((one) => [one.name, example(one)]));
   const query = new URLSearchParams(needed("query")).toString();
   const url = `${new URL(".", location)}${path.slice(1).replace(/\{(\w+)\}/g, (_, name) => name.toUpperCase())}${query && `?${query}`}`;
   const [mediaType] = Object.keys(requestBody?.content ?? {});
   const data = mediaType === "application/json" ? `-d '${json(needed("body"))}'` : "--data-binary @FILE";
-  const lines = [`curl ${method === "get" ? "" : `-X ${method.toUpperCase()} `}'${url}'`, mediaType && `-H 'Content-Type: ${mediaType}' ${data}`];
+  const lines = [
+    `curl ${method === "get" ? "" : `-X ${method.toUpperCase()} `}'${url}'`,
+    mediaType && `-H 'Content-Type: ${mediaType}' ${data}`,
+  ];
   return lines.filter(Boolean).join(" \\\n  ");
 }

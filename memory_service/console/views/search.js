@@ -33,7 +33,10 @@ async function matches(params, filters) {
     warnings(reply.warnings),
     reply.withheld > 0 && withheld(reply.withheld, params),
     count
-      ? [h("h2.caption", count < RESULTS ? counted(count, "result") : `The best ${count} results`), h("ol.records", items)]
+      ? [
+          h("h2.caption", count < RESULTS ? counted(count, "result") : `The best ${count} results`),
+          h("ol.records", items),
+        ]
       : empty("search", "Nothing matches", "Try other words, or fewer filters."),
   ];
 }
@@ -53,13 +56,23 @@ function withheld(count, params) {
 async function newest(filters) {
   let page = await get("v1/recent", { ...filters, limit: RESULTS });
   if (!page.results.length) {
-    const anything = async (wider) => (await get("v1/recent", { ...wider, include_noise: true, limit: 1 })).results.length;
+    const anything = async (wider) =>
+      (await get("v1/recent", { ...wider, include_noise: true, limit: 1 })).results.length;
     if (await anything(filters)) {
-      return empty("hidden", "Only noise so far", h("a", { href: changed({ noise: 1 }) }, "Show prompts and hook events"));
+      return empty(
+        "hidden",
+        "Only noise so far",
+        h("a", { href: changed({ noise: 1 }) }, "Show prompts and hook events"),
+      );
     }
-    return (await anything({})) ? empty("filters", "No record passes these filters", "Try fewer, or another project.") : null;
+    return (await anything({}))
+      ? empty("filters", "No record passes these filters", "Try fewer, or another project.")
+      : null;
   }
-  const list = h("ol.records", page.results.map((memory) => recordItem(memory)));
+  const list = h(
+    "ol.records",
+    page.results.map((memory) => recordItem(memory)),
+  );
   const older = async () => {
     page = await get("v1/recent", { ...filters, limit: RESULTS, cursor: page.next_cursor });
     const items = page.results.map((memory) => recordItem(memory));

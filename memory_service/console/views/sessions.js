@@ -20,7 +20,13 @@ export async function sessions({ project }) {
   const lookBack = async () => {
     const wanted = found.size + SESSIONS_AT_ONCE;
     for (let pages = 0; pages < PAGES_AT_ONCE && found.size < wanted && cursor !== null; pages++) {
-      const page = await get("v1/recent", { project, include_noise: true, include_superseded: true, limit: PAGE, cursor });
+      const page = await get("v1/recent", {
+        project,
+        include_noise: true,
+        include_superseded: true,
+        limit: PAGE,
+        cursor,
+      });
       for (const memory of page.results.filter((one) => one.session_id)) {
         const name = JSON.stringify([memory.project, memory.session_id]);
         if (!found.has(name)) found.set(name, []);
@@ -28,7 +34,11 @@ export async function sessions({ project }) {
       }
       cursor = page.next_cursor;
     }
-    const none = empty("sessions", cursor ? "No session among the newest records" : "No sessions yet", "A connected agent records one each time it works.");
+    const none = empty(
+      "sessions",
+      cursor ? "No session among the newest records" : "No sessions yet",
+      "A connected agent records one each time it works.",
+    );
     fill(list, found.size ? h("ol.records", [...found.values()].map(item)) : none);
     return cursor;
   };
@@ -36,7 +46,10 @@ export async function sessions({ project }) {
   return [
     heading("Sessions", "What each agent did, in order. The latest activity is first."),
     list,
-    cursor && [h("p.small", "A session may hold earlier records than are counted here."), more("Look further back", lookBack)],
+    cursor && [
+      h("p.small", "A session may hold earlier records than are counted here."),
+      more("Look further back", lookBack),
+    ],
   ];
 }
 
@@ -48,8 +61,17 @@ function item(records) {
   const ticks = records.slice(-MOST_TICKS).map((one) => h("i", { class: one.noise ? "faint" : one.tier }));
   return h(
     "li.record",
-    h("div.labels", h("span.kind", icon("sessions"), last.agent_id), h("code.id", last.session_id), ago(last.occurred_at)),
-    h("a.text.step.short", { href: href("session", { of: last.project, id: last.session_id }), dir: "auto" }, opening.content.slice(0, 300)),
+    h(
+      "div.labels",
+      h("span.kind", icon("sessions"), last.agent_id),
+      h("code.id", last.session_id),
+      ago(last.occurred_at),
+    ),
+    h(
+      "a.text.step.short",
+      { href: href("session", { of: last.project, id: last.session_id }), dir: "auto" },
+      opening.content.slice(0, 300),
+    ),
     h(
       "div.origin",
       h("span", last.project),

@@ -23,7 +23,7 @@ export function signIn() {
     h("h1", "Enter an API key"),
     h("p", prose("This service needs one. On its machine, `memory-service keys create` makes a key.")),
     refused && notice("bad", "alert", "That key is not in force. It may be mistyped, or revoked."),
-    input("key", "API key", null, { type: "password", required: true, autofocus: true, ...visibleAscii }),
+    input("key", "API key", null, { type: "password", required: true, "data-sought": true, ...visibleAscii }),
     h("button.button.primary", "Continue"),
     h("p.small", "The key stays in this tab, and is forgotten when you close it."),
   );

@@ -9,16 +9,27 @@ import { icon } from "../parts/icons.js";
 import { badge, empty, heading, tabs } from "../parts/layout.js";
 import { origin, recordItem } from "../parts/records.js";
 
-const CHOICES = [["", "All"], ["user_prompt", "Prompts"], ["hook_event", "Hook events"]];
+const CHOICES = [
+  ["", "All"],
+  ["user_prompt", "Prompts"],
+  ["hook_event", "Hook events"],
+];
 
 export async function suspects({ project, kind }) {
   const reply = await get("v1/audit/suspects", { project, kinds: kind });
   return [
-    heading("Suspects", "Noise that looks worth keeping, the likeliest first. Promote it into recall, or dismiss it for good."),
+    heading(
+      "Suspects",
+      "Noise that looks worth keeping, the likeliest first. Promote it into recall, or dismiss it for good.",
+    ),
     tabs("Kind", "kind", kind, CHOICES),
     reply.results.length
       ? h("ol.records.suspects", reply.results.map(item))
-      : empty("check", "Nothing to review", "Standing rules, decisions, repeated prompts and failures among the noise appear here."),
+      : empty(
+          "check",
+          "Nothing to review",
+          "Standing rules, decisions, repeated prompts and failures among the noise appear here.",
+        ),
     reply.more && h("p.small", "More follow once these are reviewed."),
   ];
 }
@@ -32,11 +43,23 @@ function item(suspect) {
     if (neighbour) neighbour.querySelector(".step").focus();
     else reload();
   };
-  const meter = h("span.meter", { title: `Weight ${suspect.weight} of 100` }, h("i", { "--share": suspect.weight / 100 }));
+  const meter = h(
+    "span.meter",
+    { title: `Weight ${suspect.weight} of 100` },
+    h("i", { "--share": suspect.weight / 100 }),
+  );
   const buttons = h(
     "div.actions",
-    action("button.button.inviting", [icon("up"), "Promote"], decide("promote", ({ tier }) => `Promoted to ${tier}. Ordinary recall now finds it.`)),
-    action("button.button", [icon("cross"), "Dismiss"], decide("dismiss", () => "Dismissed. It stays stored, as noise.")),
+    action(
+      "button.button.inviting",
+      [icon("up"), "Promote"],
+      decide("promote", ({ tier }) => `Promoted to ${tier}. Ordinary recall now finds it.`),
+    ),
+    action(
+      "button.button",
+      [icon("cross"), "Dismiss"],
+      decide("dismiss", () => "Dismissed. It stays stored, as noise."),
+    ),
   );
   const element = recordItem(suspect, {
     marks: suspect.copies > 1 && badge(`${suspect.copies} copies`),

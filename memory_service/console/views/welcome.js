@@ -17,9 +17,21 @@ export function welcome() {
     heading("Nothing is stored yet", "The service is running. Any one of these gives it something to remember."),
     h(
       "ul.beginnings",
-      step("Connect a coding agent", "Its prompts, results and reports are then recorded as it works.", "memory-service connect claude-code"),
-      step("Store a decision", "From a terminal, in any project's folder.", 'memory-service capture "We use advisory locks for the billing queue."'),
-      step("Call the API", ["From any language; see the ", h("a", { href: href("api") }, "reference"), "."], curl.join(" \\\n  ")),
+      step(
+        "Connect a coding agent",
+        "Its prompts, results and reports are then recorded as it works.",
+        "memory-service connect claude-code",
+      ),
+      step(
+        "Store a decision",
+        "From a terminal, in any project's folder.",
+        'memory-service capture "We use advisory locks for the billing queue."',
+      ),
+      step(
+        "Call the API",
+        ["From any language; see the ", h("a", { href: href("api") }, "reference"), "."],
+        curl.join(" \\\n  "),
+      ),
     ),
     h("div.actions", h("button.button.primary", { type: "button", onclick: reload }, "Look again")),
   ];
