@@ -120,12 +120,12 @@ def _matching(wordings: Iterable[Wording], text: str, share: float) -> list[Sign
 
 def _close_call(memory: Memory) -> list[Sign]:
     if memory.placement.basis is Basis.CONTENT:
-        if noise_probability(memory.content) < _SURE_OF_NOISE:
-            return [Sign("close_call", 30, "the classifier was not sure that it is noise")]
+        below, why = _SURE_OF_NOISE, "the classifier was not sure that it is noise"
     elif memory.kind is Kind.USER_PROMPT and len(memory.content[:_END_CHARS].split()) >= _WORDS_OF_A_NOTE:
-        if noise_probability(memory.content) < _SURE_OF_NOTE:
-            return [Sign("close_call", 30, "the classifier reads it as a note")]
-    return []
+        below, why = _SURE_OF_NOTE, "the classifier reads it as a note"
+    else:
+        return []
+    return [Sign("close_call", 30, why)] if noise_probability(memory.content) < below else []
 
 
 def _is_worth_repeating(prompt: str) -> bool:

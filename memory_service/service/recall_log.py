@@ -87,7 +87,8 @@ class RecallLog:
             self._opens.clear()
             for attempt in range(1, _ATTEMPTS + 1) if noted or opens else ():
                 try:
-                    return await self._write(noted, opens)
+                    await self._write(noted, opens)
+                    break
                 except Exception as error:
                     if attempt == _ATTEMPTS:
                         log.warning("%d recalls were not logged (%s)", len(noted), type(error).__name__)

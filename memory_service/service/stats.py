@@ -1,4 +1,4 @@
-"""Counts and indicators, for people and for Prometheus. Both come from the database, so every process tells the same."""
+"""Counts and indicators, for people and for Prometheus. They come from the database, so all processes agree."""
 
 import asyncio
 from collections import Counter

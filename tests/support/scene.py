@@ -25,7 +25,7 @@ SESSIONS = {
         ("event", "PostToolUse: Grep advisory_lock billing/queue/"),
         ("event", "PostToolUse: Read billing/queue/locks.py"),
         ("event", "PostToolUseFailure: Bash python -m billing.replay --night (exit 1)\nERROR: deadlock detected"),
-        ("result", "Tests failed: pytest tests/billing. 2 failed, 146 passed. test_two_workers charges one invoice twice."),
+        ("result", "Tests failed: pytest tests/billing. 2 failed, 146 passed. One invoice is charged twice."),
         ("prompt", "why does the billing queue lock not hold?"),
         ("event", "PostToolUse: Bash psql -c 'select * from pg_locks'\n(0 rows)"),
         ("dispatch", "Traced the double charge. The billing worker moved behind PgBouncer on Monday, which dropped its "
