@@ -129,9 +129,20 @@ def _rewritten_toml(text: str, old: Json, new: Json) -> str:
     document = tomlkit.parse(plain)
     _update(document, old, new)
     result = tomlkit.dumps(document).rstrip("\n") + (plain[len(plain.rstrip("\n")) :] if plain else "\n")
-    if tomllib.loads(result) != new:
-        raise ValueError("its layout is too unusual to be changed safely")
-    return result.replace("\n", "\r\n") if "\r\n" in text else result
+    # tomlkit puts a new table straight after dotted keys, where it would swallow the keys that follow.
+    for candidate in (result, f"{plain}\n{tomlkit.dumps(_additions(old, new))}"):
+        with suppress(ValueError):
+            if tomllib.loads(candidate) == new:
+                return candidate.replace("\n", "\r\n") if "\r\n" in text else candidate
+    raise ValueError("its layout is too unusual to be changed safely")
+
+
+def _additions(old: Json, new: Json) -> Json:
+    changed = {name: value for name, value in new.items() if old.get(name) != value}
+    return {
+        name: _additions(old[name], value) if isinstance(old.get(name), dict) else value
+        for name, value in changed.items()
+    }
 
 
 def _update(table: MutableMapping[str, Any], old: Json, new: Json) -> None:

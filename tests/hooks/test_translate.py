@@ -122,7 +122,7 @@ def test_machinery_has_a_readable_first_line_and_says_when_it_is_cut():
     [
         tool("Read", {"file_path": "a.py"}, {"file": {"content": "PRIVATE"}}),
         tool("Write", {"file_path": "a.py", "content": "PRIVATE"}, {"content": "PRIVATE"}),
-        tool("Edit", {"file_path": "a.py", "old_string": "PRIVATE", "new_string": "PRIVATE"}, {"originalFile": "PRIVATE"}),
+        tool("Edit", {"file_path": "a.py", "old_string": "PRIVATE", "new_string": "PRIVATE"}, "PRIVATE"),
         tool("Grep", {"pattern": "x"}, {"content": "a.py:1:PRIVATE"}),
         tool("apply_patch", {"command": "*** Begin Patch\n*** Add File: a.py\n+PRIVATE"}, "Done"),
         bash("cd src && sed -n 1,9p a.py", "PRIVATE"),
