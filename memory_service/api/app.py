@@ -18,11 +18,16 @@ from memory_service.service.core import Service
 
 @asynccontextmanager
 async def open_app(service: Service) -> AsyncIterator[ASGIApp]:
+    async with open_routes(service) as routes:
+        yield traced(Shedder(guarded(routes, service.keyring)), log_requests=service.settings.json_logs)
+
+
+@asynccontextmanager
+async def open_routes(service: Service) -> AsyncIterator[Litestar]:
     async with AsyncExitStack() as stack:
         handlers: list[ControllerRouterHandler] = [route_for(service, operation) for operation in catalog.operations()]
         for door in doors():
             handlers += await stack.enter_async_context(door.open_door(service))
-        app = Litestar(
+        yield Litestar(
             handlers, exception_handlers={Exception: problems.respond}, openapi_config=None, logging_config=None
         )
-        yield traced(Shedder(guarded(app, service.keyring)), log_requests=service.settings.json_logs)

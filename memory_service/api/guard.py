@@ -11,7 +11,8 @@ from memory_service.protocol.errors import ServiceError
 from memory_service.service.caller import LOCAL, NOBODY, Caller
 from memory_service.service.keyring import Keyring
 
-_FORWARDING = (b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-forwarded-proto", b"x-real-ip", b"via")
+# How the names of the headers begin that proxies and tunnels add.
+_FORWARDING = (b"forwarded", b"x-forwarded", b"via", b"x-real-ip", b"true-client-ip", b"cf-connecting-ip")
 _FILES = ("/", "/openapi.json", "/favicon.ico")
 _CONSOLE = "/console/"
 _HEALTH = "/health"
@@ -72,7 +73,7 @@ def _unauthorised(headers: Headers) -> ServiceError:
 def _require_this_machine(scope: Scope, headers: Headers) -> None:
     """Without keys, being on this machine is the only credential. A proxy or a web page must not borrow it."""
     client = scope.get("client")
-    if not client or not is_loopback(client[0]) or not headers.keys().isdisjoint(_FORWARDING):
+    if not client or not is_loopback(client[0]) or any(name.startswith(_FORWARDING) for name in headers):
         raise _forbidden("forwarded_request", "The request came from another machine or through a proxy")
     host = headers.get(b"host", b"").decode("latin-1")
     if not is_loopback(_host_name(f"//{host}")):

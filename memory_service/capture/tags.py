@@ -39,7 +39,13 @@ def read(given: list[str] | str | None, cleaner: Cleaner) -> list[str]:
         given = split_list(cleaner.text("tags", given))
     if len(given) > _LONGEST_LIST or any(len(tag) > _LONGEST_TAG for tag in given):
         raise invalid("tags", f"takes {limits.TAGS} tags of up to {limits.NAME_CHARS} characters; shorten it")
-    return within_limit({name for tag in given if (name := normalise(cleaner.text("tags", tag)))})
+    return within_limit({name for tag in given if (name := _settled(tag, cleaner))})
+
+
+def _settled(tag: str, cleaner: Cleaner) -> str | None:
+    """Normalising can make a secret of what was none, and a stored tag must read as itself when it is sent back."""
+    name = normalise(cleaner.text("tags", tag))
+    return normalise(cleaner.text("tags", name)) if name and name != tag else name
 
 
 def within_limit(tags: set[str]) -> list[str]:

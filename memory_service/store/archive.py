@@ -16,7 +16,6 @@ from memory_service.protocol.archive import (
     PlacementLine,
     PurgedFactLine,
 )
-from memory_service.store import scopes
 from memory_service.store.database import Database
 from memory_service.store.scopes import Scope
 from memory_service.store.sql import statements
@@ -63,9 +62,7 @@ def _line(shape: type[Entry], scope: Scope, row: Row) -> Entry:
 
 async def holders(connection: Connection, workspace: str, ids: Collection[UUID]) -> dict[UUID, int]:
     """The scope of each of these records that the workspace has."""
-    rows = await connection.fetch(SQL["holders"], list(ids))
-    ours = {scope.id for scope in await scopes.in_workspace(connection, workspace, None)} if rows else set()
-    return {row["id"]: row["scope"] for row in rows if row["scope"] in ours}
+    return {row["id"]: row["scope"] for row in await connection.fetch(SQL["holders"], workspace, list(ids))}
 
 
 async def has_link(connection: Connection, scope: Scope, link: LinkLine) -> bool:

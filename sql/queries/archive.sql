@@ -35,7 +35,7 @@ WHERE scope = $1 ORDER BY k.key_hash
 
 -- name: holders
 -- Not by scope: an id must name one record in the whole of a workspace.
-SELECT id, scope FROM memories WHERE id = ANY($1::uuid[])
+SELECT m.id, m.scope FROM memories m JOIN scopes s ON s.id = m.scope WHERE m.id = ANY($2::uuid[]) AND s.workspace = $1
 
 -- name: has_link
 SELECT EXISTS (SELECT FROM links WHERE scope = $1 AND from_id = $2 AND to_id = $3 AND relation = $4)

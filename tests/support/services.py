@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 
 from memory_service.api.server import bind, listening
+from memory_service.embedding.engine import ModelError
 from memory_service.service.lifecycle import open_service
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -89,6 +90,11 @@ async def running(settings, load):
             async with listening(service, listener) as url, Api(base_url=url, timeout=120, verify=False) as api:
                 api.service, api.url = service, url
                 yield api
+
+
+def no_model():
+    """For `running`: every record then waits to be embedded."""
+    raise ModelError("This test needs no model.")
 
 
 def environment(home, **variables):
