@@ -16,6 +16,7 @@ _LEFT_OUT = r"""(?xi)
        | stop_hook_active | (?:session|conversation|generation|turn|prompt|tool_use)_id )$
   | transcript | mail | content | diff | patch | edit | _string$ | original | code$(?<!exit_code) | body | data
 """
+_NO_FILE = r"(?m)^[\w-]{1,20}: .{1,150}: (?:No such file or directory|Permission denied|Is a directory)$"
 _OUTPUT_CHARS = 2_000
 _FIELD_CHARS = 500
 _MOST_FIELDS = 12
@@ -35,6 +36,7 @@ def of_tool_call(payload: Payload, call: ToolCall) -> str:
     elif call.error and not call.is_shell:
         lines.append(text.one_line(call.error.strip().partition("\n")[0], 200))  # the rest may quote the file
     elif call.output:
+        lines += [text.one_line(line, 200) for line in re.findall(_NO_FILE, call.error[:_OUTPUT_CHARS])[:3]]
         lines.append("[output not kept: it may hold the contents of a file]")
     return "\n".join(filter(None, lines))
 

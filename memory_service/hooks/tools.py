@@ -40,7 +40,7 @@ class ToolCall:
     def __init__(self, payload: Payload) -> None:
         event = event_of(payload)
         self.name = text_in(payload, "tool_name") or ("Shell" if event.endswith("ShellExecution") else "")
-        given = _parsed(payload.get("tool_input", payload))
+        given = _parsed(payload if event.endswith("ShellExecution") else payload.get("tool_input"))
         self.input = given if isinstance(given, dict) else {}
         self.is_shell = self.name.lower() in _SHELLS
         self.command = shell.line_of(self.input.get("command") or self.input.get("cmd")) if self.is_shell else ""

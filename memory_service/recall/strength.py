@@ -4,9 +4,9 @@ from memory_service.recall.evidence import Evidence
 from memory_service.recall.keywords import NO_MATCH
 
 _USUAL_FLOOR = 0.5  # for a model whose own is not known
-_STRONG = 0.6
+_STRONG = 0.55
 _COVERAGE_WEIGHT = 0.5
-_LEAST_NEARNESS = 0.2
+_LEAST_NEARNESS = 0.25
 _COVERAGE_ALONE = 0.8
 _SHORTEST_ALONE = 24  # characters; a word or two are held by chance
 

@@ -23,7 +23,7 @@ THEIR_HOOKS = """\ufeff{
 """.replace("\n", "\r\n")
 THEIR_CURSOR_HOOKS = '{"version": 1, "hooks": {"sessionStart": [{"command": "echo hi"}]}}'
 THEIR_SERVERS = '{\n  "mcpServers": {\n    "docs": {"command": "docs-server"}\n  }\n}\n'
-THEIR_TOML = '# kept by hand\nmodel = "large" # why\n\n[mcp_servers.docs]\ncommand = "docs-server"\n\n[tui]\nanimations = false\n'
+THEIR_TOML = '# by hand\nmodel = "large" # why\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\nbell = false\n'
 FILES = {
     ("claude-code", "user"): (".claude/settings.json", ".claude.json"),
     ("claude-code", "project"): ("shop/.claude/settings.json", "shop/.mcp.json"),

@@ -111,6 +111,7 @@ def test_a_long_failure_keeps_the_lines_that_matter():
 
 def test_machinery_has_a_readable_first_line_and_says_when_it_is_cut():
     assert only(event("NewThing", message="It happened", level=3))["content"] == "NewThing: It happened\nlevel: 3"
+    assert "cat: b: No such file" in only(failed_bash("cat a b", "cat: b: No such file or directory"))["content"]
     listing = only(bash("ls -R", "a-file.txt\n" * 50_000))["content"]
     assert listing.startswith("PostToolUse: Bash ls -R\n")
     assert "cut from 550,000 characters" in listing
