@@ -19,16 +19,18 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-# Western text has its accents one or two at a time. Cyrillic, Greek and CJK code pages give long runs.
-_ANOTHER_SCRIPT = re.compile("[\udc80-\udcff]{4}(?<=[\udcc0-\udcff])|(?:[\udc81-\udc83][^\n]){3}")
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
+ANOTHER_ENCODING = "It is neither Unicode nor Windows-1252; save it as UTF-8, or name its encoding with --encoding."
+_HIGH_BYTES = re.compile(rb"[\x80-\xff]{4,}|(?:[\x81-\x83][^\n]){3}")
 _BINARY = re.compile("[\x00-\x06\x0e-\x19]")
 _SAMPLE = 4_096
-_FIX = "save it as UTF-8, or name its encoding with --encoding"
 
 
 class Decoded(NamedTuple):
-    """`guessed_at` is the first line that was taken for Windows-1252, if any was."""
+    """`guessed_at` is the first line that was taken for Windows-1252, if any was.
+
+    Bytes of an unknown encoding stay in the text as `STRAY_BYTE`s, so that a reader can refuse only what holds them.
+    """
 
     text: str
     guessed_at: int | None = None
@@ -56,19 +58,31 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
     text = _plain(data.decode("utf-8", "surrogateescape"))
     if len(_BINARY.findall(text, 0, _SAMPLE)) > max(4, len(text[:_SAMPLE]) // 50):
         raise Unreadable("It is not a text file.")
-    if (stray := _STRAY_BYTE.search(text)) is None:
+    if (stray := STRAY_BYTE.search(text)) is None:
         return Decoded(text)
     if encoding:
         return Decoded(_strictly(data, encoding))
-    if foreign := _ANOTHER_SCRIPT.search(text):
-        raise Unreadable(f"It is neither Unicode nor Windows-1252; {_FIX}.", line_at(text, foreign.start()))
+    if any(map(_is_another_script, _HIGH_BYTES.findall(data))):
+        return Decoded(text)
     # Byte by byte, because a UTF-8 file that was edited with an old tool holds both.
-    western = _STRAY_BYTE.sub(lambda found: bytes([ord(found[0]) & 0xFF]).decode("cp1252", "replace"), text)
+    western = STRAY_BYTE.sub(lambda found: bytes([ord(found[0]) & 0xFF]).decode("cp1252", "replace"), text)
     return Decoded(western, line_at(text, stray.start()))
+
+
+def whole(text: str) -> str:
+    """For a text that is of no use in parts."""
+    if stray := STRAY_BYTE.search(text):
+        raise Unreadable(ANOTHER_ENCODING, line_at(text, stray.start()))
+    return text
 
 
 def line_at(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
+
+
+def _is_another_script(run: bytes) -> bool:
+    """Western text has its accents one or two at a time. Cyrillic, Greek and CJK code pages give long runs."""
+    return len(set(run)) > 3 and bool(STRAY_BYTE.search(run.decode("utf-8", "surrogateescape")))
 
 
 def _wide_encoding(data: bytes) -> str | None:

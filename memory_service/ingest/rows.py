@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, NoReturn
 
+from memory_service.ingest.decoding import ANOTHER_ENCODING, STRAY_BYTE
 from memory_service.protocol.jsontext import exact_number
 
 _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
@@ -48,7 +49,7 @@ def rows_of(text: str) -> Iterator[Row]:
             position = _next_row(text, position)
             yield _fault(error, line, position)
         else:
-            yield Row(line, value)
+            yield Row(line, fault=ANOTHER_ENCODING) if STRAY_BYTE.search(text, counted, position) else Row(line, value)
     if closers and not faults:
         yield Row(line, fault="The list is never closed; the file may have been cut short.")
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from memory_service.ingest.captures import ingest_captures, is_capture
-from memory_service.ingest.decoding import read_text
+from memory_service.ingest.decoding import read_text, whole
 from memory_service.ingest.files import JSON, MARKDOWN, files_under, suffix_of
 from memory_service.ingest.job import Job
 from memory_service.ingest.markdown.documents import Document, document_of
@@ -43,7 +43,7 @@ def _read(job: Job, file: Path, *, named: bool) -> list[Document]:
     text, guessed_at = read_text(file, job.encoding)
     documents = []
     if suffix_of(file) in (*MARKDOWN, ".txt"):
-        documents.append(document_of(file, text, partial(job.report.warn, file)))
+        documents.append(document_of(file, whole(text), partial(job.report.warn, file)))
     elif suffix_of(file) not in JSON and not text.lstrip().startswith(("{", "[")):
         raise Unreadable("It is neither Markdown (.md) nor JSON (.json, .jsonl); convert or rename it.")
     elif not _read_json(job, file, text, named=named):

@@ -8,8 +8,8 @@ import sys
 import psutil
 import pytest
 
-from memory_service.api.server import bind, url_of
 from tests.support.agents import Agent, bridge, first_id
+from tests.support.hooks import free_url
 from tests.support.services import environment, run_cli, until
 
 DECISION = "We use advisory locks for the billing queue."
@@ -24,23 +24,29 @@ HANDSHAKE = [
 ]
 
 
-def free_url():
-    with bind("127.0.0.1", 0) as listener:
-        return url_of(listener)
-
-
 def git(folder, *arguments):
     subprocess.run(["git", "-C", folder, *arguments], check=True, capture_output=True)
 
 
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def processes_of(home):
-    """Everything that was started with this home, and the servers that work in it."""
+    """What was started with this home. PostgreSQL may run as another user, so it is found by `database_of`."""
     return [
         process
-        for process in psutil.process_iter(["environ", "cwd", "cmdline", "status"])
-        if process.info["status"] != psutil.STATUS_ZOMBIE
-        and ((process.info["environ"] or {}).get("MEMORY_HOME") == str(home) or str(home) in str(process.info["cwd"]))
+        for process in psutil.process_iter(["environ", "cmdline"])
+        if (process.info["environ"] or {}).get("MEMORY_HOME") == str(home) and alive(process)
     ]
+
+
+def database_of(home):
+    (pid_file,) = home.glob("postgres/*/postmaster.pid")
+    return psutil.Process(int(pid_file.read_text().split()[0]))
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -110,6 +116,7 @@ async def test_without_a_service_a_call_says_how_to_start_one(tmp_path):
 async def test_thirty_clients_and_five_kills_leave_one_database_and_no_process(tmp_path):
     home = tmp_path / "home"
     env = environment(home, MEMORY_URL=free_url())
+    databases = set()
 
     def running(word):
         return [process for process in processes_of(home) if word in (process.info["cmdline"] or ())]
@@ -127,8 +134,10 @@ async def test_thirty_clients_and_five_kills_leave_one_database_and_no_process(t
                     await until(lambda: not running("serve"))
                 await asyncio.gather(*(visit(5 * kills + number) for number in range(5)))
                 assert (await staying.use("recent", limit=200)).count("was here") == 5 * (kills + 1)
+                databases.add(database_of(home))
         await until(lambda: not running("mcp"))
-        assert len(running("serve")) == len(running("-D")) == 1
+        assert len(running("serve")) == sum(map(alive, databases)) == 1
+        backends = database_of(home).children()
     finally:
         await run_cli(env, "stop")
-    await until(lambda: not processes_of(home))
+    await until(lambda: not processes_of(home) and not any(map(alive, [*databases, *backends])))
