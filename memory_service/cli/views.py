@@ -11,7 +11,7 @@ from memory_service.cli.output import console, note, styled
 from memory_service.protocol import jsontext
 from memory_service.protocol.facts import Fact
 from memory_service.protocol.kinds import Tier
-from memory_service.protocol.memories import Memory
+from memory_service.protocol.memories import Memory, Outcome
 from memory_service.protocol.recall import Hit, SearchReply
 
 _TIER_STYLES = {Tier.DURABLE: "green", Tier.WARM: "yellow", Tier.COLD: "blue"}
@@ -97,9 +97,14 @@ def show_memory(memory: Memory) -> None:
             "superseded by": memory.superseded_by,
             "fact": memory.fact_key,
             "outcomes": memory.outcomes and f"{memory.outcomes.successes} success, {memory.outcomes.failures} failure",
+            "latest": memory.outcomes and _outcome(memory.outcomes.latest[0]),
             "metadata": memory.metadata and jsontext.encode(memory.metadata).decode(),
         }
     )
+
+
+def _outcome(outcome: Outcome) -> str:
+    return f"{outcome.result}: {shortened(outcome.note)}" if outcome.note else outcome.result
 
 
 def fact_value(fact: Fact) -> str:

@@ -1,5 +1,6 @@
 """What the tokeniser knows about each language: the words that say nothing, and how to tell it from the others."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
@@ -45,6 +46,7 @@ def detect(text: str, words: Iterable[str]) -> Language:
         name: sum(counts[word] for word in (stop & counts.keys()) - _NO_EVIDENCE) for name, stop in STOP_WORDS.items()
     }
     if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
         for name, letters in _TELLING_LETTERS.items():
             votes[name] += any(letter in text for letter in letters)
     return max(LANGUAGES, key=votes.__getitem__)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from memory_service.protocol.kinds import Tier
 from memory_service.protocol.recall import ScoreParts
 from memory_service.recall.conversation import Candidate, Conversations, Gains, Question, Surroundings
@@ -16,7 +18,8 @@ CLEAR_MARGIN = 0.25
 CLEAR_COVERAGE = 0.75
 LEAD_KEPT = 0.25
 TIER_DISCOUNT = {Tier.DURABLE: 0.0, Tier.WARM: 0.02, Tier.COLD: 0.1}
-RERANK_WEIGHT = 0.3
+RERANK_WEIGHT_BY_CHARS = {250: 0.25, 500: 0.01}
+"""The reranker is far better than the first ranking on short texts, and worse on long, technical ones."""
 
 
 class Ranked(NamedTuple):
@@ -74,9 +77,10 @@ def rank(
     return sorted(ranked, reverse=True)
 
 
-def reranked(best: Sequence[Ranked], logits: Sequence[float]) -> list[Ranked]:
+def reranked(best: Sequence[Ranked], logits: Sequence[float], mean_chars: float) -> list[Ranked]:
     """Counted from the lowest logit, the part is never negative, so the best stay ahead of those not reranked."""
-    parts = [RERANK_WEIGHT * (logit - min(logits)) for logit in logits]
+    weight = float(np.interp(mean_chars, [*RERANK_WEIGHT_BY_CHARS], [*RERANK_WEIGHT_BY_CHARS.values()]))
+    parts = [weight * (logit - min(logits)) for logit in logits]
     again = (one._replace(score=one.score + part, rerank=part) for one, part in zip(best, parts, strict=True))
     return sorted(again, reverse=True)
 

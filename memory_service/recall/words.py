@@ -32,7 +32,7 @@ _CUTS = [re.compile(cut) for cut in (r"[/\\]|::", r"\.", r"[_-]+", r"(?<=[a-z])(
 # Folding comes before stemming, so that `migracao` meets `migração`; these endings are what the stemmers then miss.
 _FOLDED_ENDINGS: dict[Language, dict[str, str]] = {
     "english": {},
-    "portuguese": {"cao": "ção", "coes": "ções", "oes": "ão", "ao": "ão", "avel": "ável", "ivel": "ível"},
+    "portuguese": {"cao": "ção", "coes": "ção", "oes": "ão", "ao": "ão", "avel": "ável", "ivel": "ível"},
     "spanish": {"cion": "ción"},
 }
 _LONGEST_WORD = 48

@@ -84,7 +84,7 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
         if vector is None or loaded is None:
             found.warnings.append(BY_WORDS_ALONE)
         elif found.query:
-            evidence.vectors = await _nearest(connection, selection, size, loaded.model, vector, wanted, period)
+            evidence.vectors = await nearest(connection, selection, size, loaded.model, vector, wanted, period)
         if postings.cut_terms:
             candidates = {*by_words.best(wanted), *evidence.vectors}
             postings.add(await reads.postings_of(connection, selection, candidates, list(postings.cut_terms)))
@@ -131,7 +131,7 @@ async def _newest_in(connection: Connection, selection: Selection, period: Perio
     return [key.bytes for _, key in await reads.newest(connection, selection.during(*period.spans[0]), limit)]
 
 
-async def _nearest(
+async def nearest(
     connection: Connection,
     selection: Selection,
     size: Size,
@@ -152,9 +152,9 @@ async def _nearest(
         if not few and (side.is_narrowed or not selection.is_ordinary):
             few = await reads.count(connection, side, scannable + 1) <= scannable
         scan = Scan.EXACT if few else Scan.INDEX
-        nearest, passages = await reads.nearest(connection, side, model, vector, scan, wanted)
-        crowded = passages == wanted and len(nearest) < wanted / 4
+        found, passages = await reads.nearest(connection, side, model, vector, scan, wanted)
+        crowded = passages == wanted and len(found) < wanted / 4
         if crowded or (scan is Scan.INDEX and passages < wanted):  # the index gives up among other projects' vectors
-            nearest, _ = await reads.nearest(connection, side, model, vector, Scan.EXACT_BY_RECORD, wanted)
-        matches |= nearest
+            found, _ = await reads.nearest(connection, side, model, vector, Scan.EXACT_BY_RECORD, wanted)
+        matches |= found
     return matches

@@ -17,7 +17,7 @@ from memory_service.service.retrieval import Found, retrieve
 from memory_service.settings import DEFAULT_RERANKER
 from memory_service.store import reads
 
-RERANKED = 30
+RERANKED = 20
 
 _RERANKED_CHARS = 1_000
 _PREVIOUS_CHARS = 400
@@ -73,4 +73,5 @@ async def _rerank(service: Service, view: View, found: Found) -> None:
     texts = list(dict.fromkeys([*alone, *in_context]))
     logits = dict(zip(texts, await service.reranking.score(found.query, texts), strict=True))
     means = [(logits[one] + logits[other]) / 2 for one, other in zip(alone, in_context, strict=True)]
-    found.ranked = ranking.reranked([match.ranked for match in matches], means) + found.ranked[RERANKED:]
+    mean_chars = sum(map(len, alone)) / max(len(alone), 1)
+    found.ranked[:RERANKED] = ranking.reranked([match.ranked for match in matches], means, mean_chars)
