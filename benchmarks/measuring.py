@@ -1,0 +1,135 @@
+"""What the benchmarks share: their data, a service to measure, and a client too light to blur the figures."""
+
+import http.client
+import json
+import os
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+from memory_service.cli.throwaway import serving
+from memory_service.evaluation.figures import percentile
+from memory_service.evaluation.reading import read_set
+from memory_service.evaluation.sets import Collection
+from memory_service.protocol.kinds import NOISE_KINDS
+from memory_service.protocol.memories import Capture
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Data:
+    """A folder with the public sets."""
+
+    folder: Path
+
+    def collections(self, name: str) -> list[Collection]:
+        return read_set(self.folder / f"{name}.json").collections
+
+    @property
+    def conversation(self) -> Collection:
+        return self.collections("locomo-dev")[0]
+
+    def noise(self, conversation: Collection) -> Iterator[Capture]:
+        """Real prompts and hook events, and the conversation's own questions as prompts, strewn among its turns."""
+        rows = [json.loads(line) for line in (self.folder / "kinds.jsonl").read_bytes().splitlines()]
+        texts = [(row["content"], row["kind"]) for row in rows if row["kind"] in NOISE_KINDS]
+        texts += [(question.query, "user_prompt") for question in conversation.questions]
+        turns, chance = list(conversation.records.values()), random.Random(0)
+        while True:
+            for text, kind in chance.sample(texts, len(texts)):
+                turn = chance.choice(turns)
+                source = "prompt" if kind == "user_prompt" else "hook"
+                yield Capture(text, source=source, session_id=turn.session_id, occurred_at=turn.occurred_at)
+
+
+class Http:
+    """One kept-alive connection."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=600)
+        self._last_used = 0.0
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        if time.monotonic() - self._last_used > 2:  # the server may have closed it
+            self._connection.close()
+        encoded = None if body is None else msgspec.json.encode(body)
+        self._connection.request(method, path, encoded, {"Content-Type": "application/json"})
+        response = self._connection.getresponse()
+        reply = response.read()
+        self._last_used = time.monotonic()
+        if response.status >= 400:
+            raise RuntimeError(f"{method} {path} answered {response.status}: {reply[:300]!r}")
+        return msgspec.json.decode(reply)
+
+
+class Ours(Http):
+    def __init__(self, url: str, pid: int) -> None:
+        super().__init__(url)
+        self.pid = pid
+
+    def search(self, query: str, **fields: object) -> Any:
+        return self.call("POST", "/v1/search", {"query": query, **fields})
+
+    def store(self, captures: Sequence[Capture]) -> None:
+        for start in range(0, len(captures), 500):
+            results = self.call("POST", "/v1/capture/batch", {"items": captures[start : start + 500]})["results"]
+            assert not any("error" in result for result in results), results
+        self.settle()
+
+    def settle(self) -> None:
+        """Until the model is loaded and has embedded everything."""
+        while (health := self.call("GET", "/health"))["status"] != "ok" or health["pending_embeddings"]:
+            assert health["model_state"] != "failed", "The model did not load."
+            time.sleep(1 if health["pending_embeddings"] > 500 else 0.05)
+
+
+@contextmanager
+def ours(home: Path) -> Iterator[Ours]:
+    with serving({**os.environ, "MEMORY_HOME": str(home), "MEMORY_DATABASE_URL": ""}) as running:
+        yield Ours(running.url, running.process.pid)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="memory-bench-") as folder:
+        yield Path(folder)
+
+
+def timed(work: Callable[[T], object], inputs: Iterable[T]) -> list[float]:
+    """Milliseconds for each input."""
+    times = []
+    for one in inputs:
+        began = time.perf_counter()
+        work(one)
+        times.append((time.perf_counter() - began) * 1000)
+    return times
+
+
+def p50(values: Sequence[float]) -> float:
+    return percentile(values, 0.5)
+
+
+def p95(values: Sequence[float]) -> float:
+    return percentile(values, 0.95)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print()
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(_cell, row)), "|", flush=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 200 else f"{value:.1f}" if value >= 3 else f"{value:.2f}"
+    return "not measured" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
