@@ -37,7 +37,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
                 raise SetupError(str(error)) from error
             await stack.enter_async_context(in_background(_watch(postgres)))
             url = postgres.url
-        database = await Database.open(url)
+        database = await Database.open(url, None if settings.database_url else settings.home)
         stack.push_async_callback(database.close)
         yield database
 

@@ -1,32 +1,28 @@
 """The connection pool. The driver's errors become the protocol's here, and nowhere else."""
 
 import logging
+import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any, Self
 
 import asyncpg
 from pgvector import HalfVector
 
 from memory_service.protocol import jsontext
-from memory_service.protocol.errors import ServiceError, SetupError
-from memory_service.store import migrations
+from memory_service.protocol.errors import ServiceError
+from memory_service.protocol.limits import MIB
+from memory_service.store import sessions, setup
 from memory_service.store.types import Connection, Row
 
 log = logging.getLogger(__name__)
 
-SESSION_SETTINGS = {
-    "hnsw.iterative_scan": "relaxed_order",
-    "hnsw.ef_search": "100",
-    # Every statement is written for an index. A plan made while a table was nearly empty would scan it for ever after.
-    "enable_seqscan": "off",
-    "jit": "off",
-}
+WAIT_SECONDS = 10.0
+STATEMENT_SECONDS = 120.0  # or a server that vanished without a word would keep our connections for ever
 
 _POOL_SIZE = 10
-_WAIT_SECONDS = 10
-_OLDEST_PGVECTOR = (0, 8, 0)
-_SOUND_PGVECTOR = (0, 8, 4)
+_LOG_SEGMENT_BYTES = 16 * MIB  # PostgreSQL stops when it has no room for one
 _AWAY = (
     OSError,
     asyncpg.PostgresConnectionError,
@@ -35,22 +31,36 @@ _AWAY = (
     asyncpg.PostgresSystemError,
     asyncpg.TransactionRollbackError,
     asyncpg.ReadOnlySQLTransactionError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InterfaceError,
 )
+_CAUSES = {
+    TimeoutError: "did not answer in time",
+    asyncpg.TooManyConnectionsError: "has no connection to spare",
+    asyncpg.OutOfMemoryError: "is out of memory",
+    asyncpg.ReadOnlySQLTransactionError: "is read-only",
+    asyncpg.TransactionRollbackError: "gave up this write in favour of another",
+    asyncpg.InvalidAuthorizationSpecificationError: "refuses the service's role or password",
+}
 
 
 class Database:
-    def __init__(self, pool: "asyncpg.Pool[Row]") -> None:
+    def __init__(self, pool: "asyncpg.Pool[Row]", folder: Path | None = None) -> None:
         self._pool = pool
+        self._folder = folder
 
     @classmethod
-    async def open(cls, url: str) -> Self:
-        """Migrate, then open the pool: the vector type must exist before a connection can learn it."""
-        vector_schema = await _prepare(url)
+    async def open(cls, url: str, folder: Path | None = None) -> Self:
+        """Migrate, then open the pool: the vector type must exist before a connection can learn it.
+
+        `folder` is where the server keeps its data, if that is on this machine.
+        """
+        server = await setup.prepare(url)
 
         async def learn_types(connection: Any) -> None:
             await connection.set_type_codec(
                 "halfvec",
-                schema=vector_schema,
+                schema=server.vector_schema,
                 encoder=HalfVector.to_binary,
                 decoder=HalfVector.from_binary,
                 format="binary",
@@ -60,14 +70,13 @@ class Database:
             url,
             min_size=1,
             max_size=_POOL_SIZE,
-            timeout=_WAIT_SECONDS,
+            timeout=WAIT_SECONDS,
+            command_timeout=STATEMENT_SECONDS,
             init=learn_types,
             reset=_keep_session,
-            server_settings={"application_name": "memory-service", **SESSION_SETTINGS},
-            statement_cache_size=256,
-            max_cached_statement_lifetime=0,
+            **sessions.options(pooled=server.pooled),
         )
-        return cls(pool)
+        return cls(pool, folder)
 
     async def close(self) -> None:
         await self._pool.close()
@@ -75,19 +84,30 @@ class Database:
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         try:
-            async with self._pool.acquire(timeout=_WAIT_SECONDS) as connection:
+            async with self._pool.acquire(timeout=WAIT_SECONDS) as connection:
                 yield connection
         except _AWAY as error:
-            raise _unavailable(error) from error
-        except asyncpg.InterfaceError as error:
             if isinstance(error, ValueError):  # a wrong argument is our fault, not a lost connection
                 raise
-            raise _unavailable(error) from error
+            raise self._unavailable(error) from error
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
         async with self.connection() as connection, connection.transaction():
             yield connection
+
+    def _unavailable(self, error: Exception) -> ServiceError:
+        log.warning("The database is unavailable (%s)", type(error).__name__)
+        if isinstance(error, asyncpg.DiskFullError) or self._has_no_room():
+            return ServiceError(503, "disk_full", "The database's disk is full; free some space and try again.")
+        cause = next((cause for kind, cause in _CAUSES.items() if isinstance(error, kind)), "cannot be reached")
+        return ServiceError(503, "database_unavailable", f"The database {cause}; try again shortly.")
+
+    def _has_no_room(self) -> bool:
+        """A server that a full disk has stopped cannot say so itself."""
+        with suppress(OSError):
+            return self._folder is not None and shutil.disk_usage(self._folder).free < _LOG_SEGMENT_BYTES
+        return False
 
 
 def json_text(value: object) -> str:
@@ -96,45 +116,3 @@ def json_text(value: object) -> str:
 
 async def _keep_session(connection: object) -> None:
     """We leave nothing on a session, so the pool's reset would be a wasted round trip."""
-
-
-def _unavailable(error: Exception) -> ServiceError:
-    log.warning("The database is unavailable (%s)", type(error).__name__)
-    if isinstance(error, asyncpg.DiskFullError):
-        return ServiceError(503, "disk_full", "The database's disk is full; free some space and try again.")
-    return ServiceError(503, "database_unavailable", "The database cannot be reached; try again shortly.")
-
-
-async def _prepare(url: str) -> str:
-    """Bring the schema up to date, and return the name of the schema that pgvector is in."""
-    try:
-        connection = await asyncpg.connect(url, timeout=_WAIT_SECONDS, statement_cache_size=0)
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        why = "it is not a postgresql:// URL" if isinstance(error, ValueError) else str(error) or "no answer"
-        raise SetupError(f"Cannot connect to the database: {why}. Check MEMORY_DATABASE_URL.") from error
-    try:
-        if await connection.fetchval("SHOW server_encoding") != "UTF8":
-            raise SetupError("The database is not in UTF-8. Create it with ENCODING 'UTF8'.")
-        for name in await migrations.migrate(connection, migrations.shipped()):
-            log.info("Applied the migration %s", name)
-        ((version, schema),) = await connection.fetch(
-            "SELECT extversion, nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace"
-            " WHERE extname = 'vector'"
-        )
-    except asyncpg.PostgresError as error:
-        raise SetupError(
-            f"Cannot set up the database: {error}. It needs pgvector 0.8 (CREATE EXTENSION vector) "
-            "and a role that may create tables."
-        ) from error
-    finally:
-        await connection.close()
-    _check_pgvector(version)
-    return str(schema)
-
-
-def _check_pgvector(version: str) -> None:
-    numbers = tuple(int(part) for part in version.split("."))
-    if numbers < _OLDEST_PGVECTOR:
-        raise SetupError(f"pgvector {version} is too old. Install 0.8.4 or later, then ALTER EXTENSION vector UPDATE.")
-    if numbers < _SOUND_PGVECTOR:
-        log.warning("pgvector %s can corrupt its indexes; upgrade to 0.8.4 or later", version)

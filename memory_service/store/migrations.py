@@ -1,11 +1,12 @@
 """Migrations: numbered, forward only, checksummed, and safe when two processes race."""
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 from memory_service.protocol.errors import SetupError
-from memory_service.store import sql
+from memory_service.store import citus, sql
 from memory_service.store.types import Connection
 
 _LOCK = 7411_0001
@@ -22,6 +23,11 @@ class Migration:
     def checksum(self) -> str:
         return sha256(self.text.encode()).hexdigest()
 
+    @property
+    def tables(self) -> list[str]:
+        """Those that it creates."""
+        return re.findall(r"^CREATE TABLE (\w+)", self.text, flags=re.MULTILINE)
+
 
 def shipped(folder: Path = sql.ROOT / "migrations") -> list[Migration]:
     return [Migration(path.stem, path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.sql"))]
@@ -30,14 +36,25 @@ def shipped(folder: Path = sql.ROOT / "migrations") -> list[Migration]:
 async def migrate(connection: Connection, migrations: list[Migration]) -> list[str]:
     """Apply what is missing, all or nothing, and return the names."""
     async with connection.transaction():
-        await connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK}); {_LEDGER}")
+        await lock(connection)
+        await connection.execute(_LEDGER)
         applied = {row["name"]: row["checksum"] for row in await connection.fetch("SELECT * FROM migrations")}
         _check(applied, migrations)
         missing = [migration for migration in migrations if migration.name not in applied]
+        distributed = bool(missing) and await citus.is_distributed(connection)
+        if distributed:
+            await citus.prepare_transaction(connection)
         for migration in missing:
             await connection.execute(migration.text)
+            if distributed:
+                await citus.distribute(connection, migration.tables)
             await connection.execute("INSERT INTO migrations VALUES ($1, $2)", migration.name, migration.checksum)
     return [migration.name for migration in missing]
+
+
+async def lock(connection: Connection) -> None:
+    """Until this transaction ends, no other process changes the schema."""
+    await connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
 
 
 def _check(applied: dict[str, str], migrations: list[Migration]) -> None:

@@ -21,6 +21,7 @@ NO_MODEL = 0
 
 _MODELS_LOCK = 7411_0002
 _MOST_INDEXED_DIMENSIONS = 4_000
+_INDEXING_SECONDS = 86_400  # it reads every passage, which may take longer than a statement is given
 _SIDES = {"ordinary": "shelf = 0", "shelved": "shelf <> 0"}
 
 
@@ -65,7 +66,8 @@ async def activate_model(connection: Connection, identity: str, name: str, dimen
             await connection.execute(
                 f"CREATE INDEX IF NOT EXISTS passages_{side}_{model.id:d} ON passages"
                 f" USING hnsw ((embedding::halfvec({dimensions:d})) halfvec_ip_ops)"
-                f" WHERE model = {model.id:d} AND {shelves}"
+                f" WHERE model = {model.id:d} AND {shelves}",
+                timeout=_INDEXING_SECONDS,
             )
     return model
 
