@@ -46,13 +46,11 @@ class _Tally:
     def doomed(self, matches: Iterable[Memory], evidence: set[UUID]) -> list[Memory]:
         found = []
         for memory in matches:
-            if self.created_until and memory.created_at > self.created_until:
-                continue
             if memory.fact_key is not None:
                 self.spared_facts += 1
             elif memory.id in evidence and not self.include_evidence:
                 self.spared_evidence += 1
-            else:
+            elif self.created_until is None or memory.created_at <= self.created_until:
                 found.append(memory)
                 self.by_project[memory.project] += 1
                 self.by_kind[memory.kind] += 1

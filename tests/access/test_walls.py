@@ -63,7 +63,7 @@ async def test_an_import_with_one_line_outside_the_keys_projects_writes_nothing(
             await owner.note("A note", project=project)
         headers = {"content-type": "application/x-ndjson"}
         refusal = await limited.post("/v1/import", content=await exported(owner), headers=headers)
-        assert (refusal.status_code, refusal.json()["detail"][:7]) == (403, "Line 3:")
+        assert (refusal.status_code, refusal.json()["code"]) == (403, "project_forbidden")
         assert await limited.listed() == []
 
 

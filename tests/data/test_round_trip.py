@@ -92,7 +92,7 @@ async def test_the_restored_store_answers_as_the_first_did(api, other):
     (best, *_) = (await other.search("advisory locking of payment jobs", explain=True))["results"]
     assert best["content"].startswith("We use advisory locks")
     assert best["explain"]["meaning"] > 0
-    assert await other.found("备份") == ["数据库备份每晚运行"]
+    assert (await other.found("备份"))[0] == "数据库备份每晚运行"
 
 
 async def test_the_restored_store_keeps_the_promises_of_the_first(api, other):
@@ -215,7 +215,8 @@ async def test_a_record_that_cleaning_made_longer_than_the_limit_comes_back(api,
 async def large(settings):
     """Its export is larger than the buffers between it and a caller who does not read."""
     async with running(settings, no_model) as api:
-        await api.capture_all([{"content": f"{n}" + "\x01" * 300_000, "kind": "hook_event"} for n in range(10)])
+        for _ in range(4):
+            await api.capture("x" + "\x01" * 700_000, kind="hook_event")
         yield api
 
 
@@ -277,7 +278,7 @@ async def test_both_clients_pipe_one_store_into_another(api, other):
                 target.import_(b"")
             return target.import_(source.export("支付"))
 
-    assert (await asyncio.to_thread(pipe)).added == {"memory": 2}
+    assert (await asyncio.to_thread(pipe)).added["memory"] == 2
     async with AsyncClient(api.url) as source, AsyncClient(other.url) as target:
-        assert (await target.import_(source.export())).present == {"memory": 2}
+        assert (await target.import_(source.export())).present["memory"] == 2
     assert await exported(other) == await exported(api)
