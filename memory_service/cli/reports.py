@@ -192,7 +192,9 @@ def _counts(counts: Iterable[tuple[str, int]]) -> str:
 
 
 def _percent(share: float | None) -> str:
-    return _ABSENT if share is None else f"{share:.0%}"
+    if share is None:
+        return _ABSENT
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
 
 
 def _number(value: float | None) -> str:

@@ -68,7 +68,7 @@ function recalled(recalls) {
       ],
       ["Withheld noise", percent(recalls.withheld_rate), `${percent(recalls.noise_asked_rate)} asked for it`],
     ),
-    panel("Recalls by day", legend({ "Found something": "accent", Empty: "caution" }), dailyColumns(recalls.days)),
+    panel("Recalls by day", legend({ Recalls: "accent", "Of them, empty": "caution" }), dailyColumns(recalls.days)),
     h(
       "div.pair",
       panel(
