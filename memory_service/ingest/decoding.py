@@ -37,6 +37,8 @@ class Decoded(NamedTuple):
 
 
 def read_text(path: Path, encoding: str | None = None) -> Decoded:
+    if path.suffix.lower() == ".zst":
+        raise Unreadable("It is compressed with Zstandard; unpack a copy with `zstd -d`, and ingest that.")
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = bytearray()

@@ -15,7 +15,7 @@ _MARKS_OF_GENERATED = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
 def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return Path(path.name.lower().removesuffix(".gz").removesuffix(".zst")).suffix
 
 
 def files_under(folder: Path, excluded: Sequence[str], report: Report) -> Iterator[Path]:

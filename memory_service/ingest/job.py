@@ -61,7 +61,7 @@ class Job:
             self.report.error(item.file, item.line, refusal.detail)
             return None
 
-    def stored(self, project: str, **filters: Any) -> Iterator[Memory]:
+    def stored(self, project: str | None, **filters: Any) -> Iterator[Memory]:
         """Newest first, noise and earlier versions too."""
         filters |= {"project": project, "include_noise": True, "include_superseded": True, "limit": limits.PAGE_SIZE}
         cursor = None
@@ -71,9 +71,9 @@ class Job:
             if (cursor := page.next_cursor) is None:
                 return
 
-    def send(self, client: Client, stage: str, items: Sequence[Item]) -> Iterator[BatchResult]:
+    def send(self, client: Client, stage: str | None, items: Sequence[Item]) -> Iterator[BatchResult]:
         """One result for each item, in order. The service's warnings are reported."""
-        for batch in _batches(self.tracked(stage, items)):
+        for batch in _batches(self.tracked(stage, items) if stage else items):
             results = client.capture_batch(items=[item.capture for item in batch]).results
             for item, result in zip(batch, results, strict=True):
                 for warning in result.warnings or () if result.status == "stored" else ():

@@ -14,8 +14,10 @@ from memory_service.ingest.markdown.documents import Document, document_of
 from memory_service.ingest.markdown.sync import sync
 from memory_service.ingest.report import Unreadable
 from memory_service.ingest.rows import rows_of
+from memory_service.ingest.transcripts.sessions import format_of, ingest_transcript
 
 _ROWS_TO_TELL_BY = 50
+_CLAUDE_CODES_NOTES = "projects/*-*/memory/*.md"  # beside its transcripts, but without a word of their project
 
 
 def ingest(job: Job, paths: Sequence[Path]) -> None:
@@ -40,6 +42,9 @@ def _files(job: Job, paths: Sequence[Path]) -> Iterator[Path]:
 
 def _read(job: Job, file: Path, *, named: bool) -> list[Document]:
     """Documents are returned, because links can be made only once all of them are known."""
+    if not (named or job.project_chosen) and file.absolute().match(_CLAUDE_CODES_NOTES):
+        job.report.skip(file, "These are Claude Code's notes on one project; ingest their folder with --project.")
+        return []
     text, guessed_at = read_text(file, job.encoding)
     documents = []
     if suffix_of(file) in (*MARKDOWN, ".txt"):
@@ -59,7 +64,10 @@ def _read_json(job: Job, file: Path, text: str, *, named: bool) -> bool:
     """Folders are full of JSON that is meant for other programs."""
     rows = rows_of(text)
     first = list(islice(rows, _ROWS_TO_TELL_BY))
-    if named or any(is_capture(row.value) for row in first):
+    if written := format_of(first):
+        ingest_transcript(job, file, chain(first, rows), written)
+    elif named or any(is_capture(row.value) for row in first):
         ingest_captures(job, file, chain(first, rows))
-        return True
-    return False
+    else:
+        return False
+    return True

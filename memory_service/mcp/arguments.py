@@ -20,10 +20,10 @@ class Arguments:
     def set_aside(self, message: object) -> str:
         """The parsed message as the text for the SDK."""
         match message:
-            case {"method": "tools/call", "id": _, "params": {"arguments": dict(arguments)} as params} as call:
+            case dict({"method": "tools/call", "id": _, "params": {"arguments": dict(arguments)} as params}):
                 ticket = next(self._tickets)
                 self._held[ticket] = arguments
-                message = {**call, "params": {**params, "arguments": {"ticket": ticket}}}
+                message = {**message, "params": {**params, "arguments": {"ticket": ticket}}}
         try:
             return json.dumps(message, default=float)
         except RecursionError:

@@ -96,7 +96,7 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def _show(report: Report) -> None:
-    _list("Skipped", "dim", report.skipped, most=5)
+    _list("Skipped", "dim", report.skipped, most=3)
     _list("Warning", "yellow", report.warnings, most=20)
     _list("Error", "bold red", report.errors, most=100)
     into = f" into {', '.join(report.projects)}" if report.projects else ""

@@ -59,7 +59,7 @@ class Atlas:
 
         ending = f"/{name.strip('/')}"
         pages = {page for page in self._named.get(posixpath.basename(ending), ()) if f"/{page.path}".endswith(ending)}
-        return min(pages or self._named.get(name, ()), key=distance, default=None)
+        return min(pages or self._named.get(name, set()), key=distance, default=None)
 
 
 def _plain(path: str) -> str:

@@ -1,6 +1,7 @@
 """Bringing a project's records in line with its documents. A run that is cut short is finished by the next."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
@@ -11,7 +12,7 @@ from msgspec import structs
 
 from memory_service.capture import tags
 from memory_service.capture.clean import Cleaner
-from memory_service.client import ServiceError
+from memory_service.client import Client, ServiceError
 from memory_service.ingest.job import Item, Job
 from memory_service.ingest.markdown import plan
 from memory_service.ingest.markdown.documents import Document
@@ -22,6 +23,8 @@ from memory_service.ingest.markdown.plan import Wanted
 from memory_service.protocol import limits
 from memory_service.protocol.links import Relation
 from memory_service.protocol.memories import Capture, Memory
+
+_CALLS_AT_ONCE = 4
 
 
 @dataclass
@@ -87,7 +90,7 @@ def _wanted(job: Job, document: Document) -> Iterator[Wanted | None]:
         )
         item = Item(capture, document.file, section.line)
         draft = job.drafted(item)
-        yield draft and Wanted(item, draft.memory, origin)
+        yield Wanted(item, draft.memory, origin) if draft else None
 
 
 def _store(job: Job, wanted: Sequence[Wanted], documents: dict[Place, Document]) -> list[Standing]:
@@ -157,24 +160,38 @@ def _captured(job: Job, stage: str, items: Sequence[Item], stand_ins: Sequence[M
 def _link(job: Job, standing: Sequence[Standing]) -> None:
     """Documents outside this run take part too: their links follow an edited section to its new record."""
     atlas = Atlas((one.origin, one.memory.superseded_by or one.memory.id) for one in standing)
-    for one in job.tracked("Linking", [one for one in standing if not one.shared]):
-        targets = sorted(atlas.targets(one.origin) - {one.memory.id})
-        digest = sha256(b"".join(target.bytes for target in targets)).hexdigest()[:16] if targets else ""
-        try:
-            _settle(job, one, targets if digest != one.origin.linked else [], digest)
-        except ServiceError as refusal:
-            if refusal.status in (401, 403):
-                raise
-            job.report.error(Path(one.origin.document.path), None, refusal.detail)
+    work = [(one, *_links_due(one, atlas)) for one in standing if not one.shared]
+    job.report.links += sum(len(targets) for _, targets, _ in work)
+    if job.writer is None:
+        return
+    pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
+    try:
+        calls = [(one, pool.submit(_settle, job.writer, one, targets, digest)) for one, targets, digest in work]
+        for one, call in job.tracked("Linking", calls):
+            if refusal := call.result():
+                job.report.error(Path(one.origin.document.path), None, refusal.detail)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _settle(job: Job, section: Standing, targets: list[UUID], digest: str) -> None:
-    """The digest is written last, so it vouches for links that exist."""
+def _links_due(section: Standing, atlas: Atlas) -> tuple[list[UUID], str]:
+    """The records to link to, unless that was done, and their digest."""
+    targets = sorted(atlas.targets(section.origin) - {section.memory.id})
+    digest = sha256(b"".join(target.bytes for target in targets)).hexdigest()[:16] if targets else ""
+    return targets if digest != section.origin.linked else [], digest
+
+
+def _settle(client: Client, section: Standing, targets: list[UUID], digest: str) -> ServiceError | None:
+    """The digest is written last, so it vouches for links that exist. Returns a refusal that is this section's own."""
     memory = section.memory
-    job.report.links += len(targets)
-    if client := job.writer:
+    metadata = memory.metadata | structs.replace(section.origin, linked=digest).as_metadata()
+    try:
         for target in targets:
             client.link(from_id=memory.id, to_id=target, relation=Relation.RELATES_TO)
-        metadata = memory.metadata | structs.replace(section.origin, linked=digest).as_metadata()
         if (metadata, section.tags) != (memory.metadata, memory.tags):
             client.correct(id=memory.id, metadata=metadata, tags=section.tags)
+    except ServiceError as refusal:
+        if refusal.status not in (404, 409, 413, 422):
+            raise
+        return refusal
+    return None

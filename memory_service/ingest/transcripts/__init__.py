@@ -1,0 +1,1 @@
+"""Agents' transcripts, read as the hook events that their sessions would have sent."""
