@@ -76,7 +76,7 @@ _ALL = (
         ".gemini",
         "settings.json",
         "settings.json",
-        "SessionStart BeforeAgent AfterTool AfterAgent Notification PreCompress SessionEnd",
+        "SessionStart BeforeAgent AfterTool AfterAgent Notification SessionEnd",
         home_variable="GEMINI_CLI_HOME",
         steps=("Trust the folders that you work in, and allow the memory tools when it asks.",),
         project_steps=("Accept its warning about the project's new hooks.",),

@@ -125,15 +125,16 @@ def _write(path: Path, text: str | None, *, private: bool) -> None:
 
 
 def _rewritten_toml(text: str, old: Json, new: Json) -> str:
-    plain = text.replace("\r\n", "\n")
+    newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
+    plain = text.replace(newline, "\n")
     document = tomlkit.parse(plain)
     _update(document, old, new)
-    result = tomlkit.dumps(document).rstrip("\n") + (plain[len(plain.rstrip("\n")) :] if plain else "\n")
+    result = tomlkit.dumps(document).rstrip("\r\n") + (plain[len(plain.rstrip("\r\n")) :] if plain else "\n")
     # tomlkit puts a new table straight after dotted keys, where it would swallow the keys that follow.
     for candidate in (result, f"{plain}\n{tomlkit.dumps(_additions(old, new))}"):
         with suppress(ValueError):
             if tomllib.loads(candidate) == new:
-                return candidate.replace("\n", "\r\n") if "\r\n" in text else candidate
+                return candidate.replace("\n", newline)
     raise ValueError("its layout is too unusual to be changed safely")
 
 

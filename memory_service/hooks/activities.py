@@ -40,7 +40,7 @@ _PROGRAMS = {
       | (?:diesel|typeorm)[ ]migration[ :]run | sqlx[ ]migrate[ ]run | (?:goose|dbmate)[ ].*\b(?:up|down)
       | dotnet[ ]ef[ ]database[ ]update | supabase[ ]db[ ]push""",
     "Deploy": r"""
-        kubectl(?:[ ]-\S+(?:[ ]\S+)?)*?[ ](?:apply|rollout[ ](?:restart|undo|status))
+        kubectl(?:[ ]-\S+(?:[ ][^-\s]\S*)?)*?[ ](?:apply|rollout[ ](?:restart|undo|status))
       | helm[ ](?:install|upgrade|rollback) | railway[ ]up
       | (?:terraform|tofu)(?:[ ]-\S+)*[ ]apply | pulumi[ ]up | ansible-playbook | twine[ ]upload | vercel[ ]--prod
       | (?:fly|flyctl|vercel|netlify|wrangler|firebase|serverless|sls|cdk|sam|sst|kamal|gcloud|aws|cap|eb)

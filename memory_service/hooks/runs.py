@@ -29,6 +29,7 @@ _TROUBLE = r"""(?x)
     ^(?:E[ ]{2,}|(?i:error|fatal|panic)\b|npm[ ](?:ERR!|error)|[✗✕×●]|Traceback) | ^\w*(?:Error|Exception)\b
   | :\d+(?::\d+)?:?[ ]+(?:error|[A-Z]+\d+)\b | ^\d+:\d+\s+error\b | command[ ]not[ ]found | No[ ]module[ ]named
 """
+_NEVER_RAN = r": (?:command )?not found$|: command not found: |: No module named \S+$"
 _SUMMARY = r"^(?:Ran \d+ tests?|Tests? (?:Files|Suites|run)|To \S+$)|Running (?:up|down)grade|no tests ran"
 _WORDS = {"Tests": "passed", "Lint": "passed"}
 
@@ -82,6 +83,8 @@ def _outcome(lines: list[str], failed: bool | None, commands: int) -> str:
         return "failure"
     if failed is False:
         return "success"
+    if lines and re.search(_NEVER_RAN, lines[-1]):
+        return "failure"
     # One tool's good news says nothing of the next tool, nor of an error after it.
     passed = [index for index, line in enumerate(lines) if re.search(_PASSED, line)]
     trouble = passed and any(re.search(_TROUBLE, line) for line in lines[passed[-1] :])

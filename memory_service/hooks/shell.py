@@ -9,7 +9,8 @@ _TOKEN = r"""(?xs)
   | (?P<word> (?: [^\s"'\\;&|<>()$] | \$\([^()]{0,400}+\) | \$ | \\. | '[^']*+'? | "(?:[^"\\]|\\.)*+"? )++ )
 """
 _HEREDOC = r"""(?<!<)<<-?[ ]?\\?["']?([A-Za-z_][\w-]*)"""
-_WRITTEN = r"""\b(echo|printf)((?: -\w+)?) (?:'[^']*+'|"(?:[^"\\]|\\.)*+"|[^\n'";&|>]){1,20000}+(?=>>? ?[^&\s])"""
+# It matches whether or not a file follows, as failing would start again from each `echo` in the text.
+_ECHO = r"""\b((?:echo|printf)(?: -\w+)?) (?:'[^']*+'?|"(?:[^"\\]|\\.)*+"?|[^\n'";&|>])++(>>? ?[^&\s])?"""
 # What stands before the program that does the work.
 _LAUNCHER = r"""(?x)
     \w+=\S*
@@ -72,7 +73,7 @@ def line_of(command: object) -> str:
     line = _without_heredocs(command) if "<<" in command else command
     if re.match(r"\S*sh -", line) and len(found := steps(line)) == 1 and _is_shell_call(found[0].words):
         line = found[0].words[2]
-    return re.sub(_WRITTEN, r"\1\2 … ", line[: 5 * _MOST_CHARS]) + line[5 * _MOST_CHARS :] if ">" in line else line
+    return re.sub(_ECHO, lambda echo: f"{echo[1]} … {echo[2]}" if echo[2] else echo[0], line) if ">" in line else line
 
 
 def _is_shell_call(words: list[str]) -> bool:

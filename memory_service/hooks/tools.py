@@ -27,6 +27,7 @@ _EXIT_CODE = (
 _CODEX_HEADER = (
     r"\A(?:(?:Chunk ID|Wall time|Exit code|Process|Original token count|Total output lines)\b.*\n)+Output:\n?"
 )
+_GEMINI_WRAPPER = r'<untrusted_context(?: source="[\w-]*")?>\n'
 _GEMINI_TRAILER = r"(?m)(?:^(?:Exit Code|Signal|Background PIDs|Process Group PGID): .*\n?)+\Z"
 _UNFINISHED = r"""(?xi)
     Command[ ](?:was[ ](?:automatically[ ])?cancelled|moved[ ]to[ ]background|running[ ]in[ ]background|timed[ ]out)
@@ -133,7 +134,8 @@ class ToolCall:
 def text_of(response: object, depth: int = 4) -> str:
     """The text in a tool's response: a string, content blocks, or an object with output."""
     if isinstance(response, str):
-        return response
+        opening = re.match(_GEMINI_WRAPPER, response) if response.startswith("<untrusted_context") else None
+        return response[opening.end() :].removesuffix("\n</untrusted_context>") if opening else response
     if depth and isinstance(response, list):
         parts = response[:200]
     elif depth and isinstance(response, dict):

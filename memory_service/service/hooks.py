@@ -35,8 +35,8 @@ async def hook(service: Service, caller: Caller, request: Hook) -> HookOutput:
         raise invalid("agent", f"must be one of {', '.join(agents.AGENTS)}")
     if not isinstance(payload, dict):
         raise ServiceError(422, "invalid", "The body must be the hook's payload, a JSON object.")
-    project, moment = caller.project(request.project), request.occurred_at and request.occurred_at.isoformat()
-    branch = names.branch(request.branch)
+    project, branch = caller.project(request.project), names.branch(request.branch)
+    moment = request.occurred_at.isoformat() if request.occurred_at else None
     work = partial(
         translate, agent, payload, project=project, branch=branch, occurred_at=moment, event_id=request.event_id
     )

@@ -27,7 +27,7 @@ _TOOLS = (
     "decision, convention or lesson for later sessions, and `memory_fact_set` an exact value. "
     "`memory_search` finds more."
 )
-_OMITTED = "{:,} more omitted for lack of room."
+_OMITTED = "{:,} more omitted."
 _EMPTY = "Nothing is remembered of this project yet."
 _NOTE_BYTES = len(_TOOLS) + 64
 _REMEMBERED = timedelta(days=30)
@@ -76,7 +76,7 @@ async def _new_strong_matches(
     service: Service, view: View, scope: Scope, session: str | None, prompt: str
 ) -> list[Match]:
     """A session already knows what it was shown, and what it wrote itself."""
-    found = await retrieve(service, view.selection, prompt[:_QUERY_CHARS], _MOST_READ, withheld=False)
+    found = await retrieve(service, view.selection, prompt[:_QUERY_CHARS], _MOST_READ, unasked=True)
     strong = {UUID(bytes=one.id): one for one in found.ranked if is_strong(found.evidence, one.id, prompt)}
     known: set[UUID] = set()
     if session and strong:

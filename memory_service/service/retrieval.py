@@ -12,7 +12,7 @@ from memory_service.capture.clean import Cleaner
 from memory_service.protocol import limits
 from memory_service.protocol.base import Notice
 from memory_service.protocol.recall import BY_WORDS_ALONE
-from memory_service.recall import conversation, cues, keywords, ranking
+from memory_service.recall import conversation, cues, keywords, ranking, strength
 from memory_service.recall.conversation import Question
 from memory_service.recall.evidence import UNMATCHED, Evidence, VectorMatch
 from memory_service.recall.keywords import Postings, Size
@@ -60,11 +60,12 @@ class Found:
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
 
-async def retrieve(service: Service, selection: Selection, query: str, limit: int, *, withheld: bool = True) -> Found:
+async def retrieve(service: Service, selection: Selection, query: str, limit: int, *, unasked: bool = False) -> Found:
+    """A search that nobody asked for counts no noise, and spares the model unless some record shares its words."""
     cleaner = Cleaner()
     found = Found(cleaner.repaired("query", query).strip(), cleaner.warnings)
     loaded = service.inference.loaded
-    embedding = service.inference.embed_query(found.query)  # runs while the words are looked up
+    embedding = None if unasked else service.inference.embed_query(found.query)  # runs while the words are looked up
     words = await threads.by_size(len(found.query), partial(query_words, found.query))
     period = named_period(found.query, clock.now())
     async with service.database.connection() as connection:
@@ -72,11 +73,13 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
         if len(words) > keywords.MOST_WORDS:
             words = await _rarest(connection, selection, words)
         postings = Postings(await reads.postings(connection, selection, _terms(words), keywords.POSTINGS_PER_TERM))
-        found.withheld = await _withheld(connection, selection, words, period) if withheld else 0
+        found.withheld = 0 if unasked else await _withheld(connection, selection, words, period)
     score_words = partial(keywords.score, words, postings, size, period.words if period else frozenset())
     by_words = score_words()
     found.stopwatch.lap("words")
-    vector = await embedding
+    if unasked and not strength.may_be_strong(by_words.best(CANDIDATES).values()):
+        return found
+    vector = await (embedding or service.inference.embed_query(found.query))
     found.stopwatch.lap("embedding")
     evidence, wanted = found.evidence, max(CANDIDATES, limit)
     evidence.floor = loaded.embedder.floor if loaded else None

@@ -80,6 +80,11 @@ def test_each_event_has_its_sort(agent, payload, sort):
         (tool("Bash", {"command": "mypy"}, "Exit code: 2\nWall time: 1s\nOutput:\nx"), "Lint failed (exit 2): mypy"),
         (gemini_shell("pytest", "Output: .\nProcess Group PGID: 7"), "Tests passed: pytest"),
         (gemini_shell("pytest", "Output: F\nExit Code: 1\nProcess Group PGID: 7"), "Tests failed (exit 1): pytest"),
+        (
+            gemini_shell("make", '<untrusted_context source="a">\nOutput: x\nExit Code: 2\n</untrusted_context>'),
+            "Build failed (exit 2): make",
+        ),
+        (tool("Bash", {"command": "pytest"}, "bash: line 1: pytest: command not found\n"), "Tests failed: pytest"),
         (cursor_shell("pnpm build", "", 3), "Build failed (exit 3): pnpm build"),
     ],
 )
@@ -175,3 +180,8 @@ def test_any_payload_gives_valid_observations(name, tool_name, fields):
 @given(st.text("ab '\"\\;&|<>()$#\n{}=-", max_size=30))
 def test_a_command_is_found_before_anything_that_follows_it(rest):
     assert shell.steps(f"pytest -q\n{rest}")[0].words == ["pytest", "-q"]
+
+
+@pytest.mark.parametrize("command", ["kubectl" + " -a" * 39, "echo " * 200_000 + ">"], ids=len)
+def test_a_command_made_to_stall_a_pattern_is_read_all_the_same(command):
+    assert only(bash(command))["content"].startswith(f"PostToolUse: Bash {command[:20]}")
