@@ -75,7 +75,7 @@ async def _connected(url: str, failure: str, advice: str) -> AsyncIterator[Conne
     except (OSError, asyncpg.InterfaceError, asyncpg.ConnectionDoesNotExistError) as error:
         raise SetupError(f"{failure}: the connection was lost. Nothing is left half done; try again.") from error
     except asyncpg.PostgresError as error:
-        raise SetupError(f"{failure}: {error}. {advice}") from error
+        raise SetupError(f"{failure}: {error.args[0]}. {advice}") from error
     finally:
         await connection.close()
 

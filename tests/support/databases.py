@@ -1,12 +1,18 @@
-"""A fresh database for each test, cloned from a migrated template, so that commits and races are real."""
+"""A fresh database for each test, cloned from a migrated template, so that commits and races are real.
 
+When the server is a Citus coordinator, each database is made on its workers too, and the template is distributed.
+"""
+
+import asyncio
 import uuid
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 import asyncpg
 
-from memory_service.store.database import Database
+from memory_service.store import setup
+
+SHARDS = 4
 
 
 def with_database(url, name):
@@ -14,33 +20,73 @@ def with_database(url, name):
     return f"{parts.scheme}://{parts.netloc}/{name}?{parts.query}".rstrip("?")
 
 
+def name_of(url):
+    return urlsplit(url).path.lstrip("/")
+
+
 @asynccontextmanager
-async def connected(url):
-    connection = await asyncpg.connect(url, statement_cache_size=0)
+async def connected(url, **options):
+    connection = await asyncpg.connect(url, statement_cache_size=0, **options)
     try:
         yield connection
     finally:
         await connection.close()
 
 
+async def citus_nodes(url):
+    """The host and port of each node, the coordinator first. There are none without Citus."""
+    async with connected(url) as connection:
+        if not await connection.fetchval("SELECT to_regclass('pg_dist_node')"):
+            return []
+        return await connection.fetch("SELECT nodename, nodeport FROM pg_dist_node ORDER BY groupid")
+
+
+async def on_every_node(url, nodes, statement):
+    async def run(**address):
+        async with connected(url, **address) as connection:
+            await connection.execute(statement)
+
+    await asyncio.gather(run(), *(run(host=host, port=port) for host, port in nodes[1:]))
+
+
 @asynccontextmanager
-async def new_database(server_url, template="template0"):
+async def _database(server_url, nodes, template):
     name = f"memory_test_{uuid.uuid4().hex}"
-    async with connected(server_url) as admin:
-        await admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} ENCODING 'UTF8'")
+    await on_every_node(server_url, nodes, f"CREATE DATABASE {name} TEMPLATE {template} ENCODING 'UTF8'")
     try:
         yield with_database(server_url, name)
     finally:
-        async with connected(server_url) as admin:
-            await admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        await on_every_node(server_url, nodes, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@asynccontextmanager
+async def new_database(server_url):
+    """An empty one."""
+    nodes = await citus_nodes(server_url)
+    async with _database(server_url, nodes, "template0") as url:
+        if nodes:
+            await on_every_node(url, nodes, "CREATE EXTENSION citus")
+            async with connected(url) as coordinator:
+                await coordinator.execute("SELECT citus_set_coordinator_host($1, $2)", *nodes[0])
+                for worker in nodes[1:]:
+                    await coordinator.execute("SELECT citus_add_node($1, $2)", *worker)
+        yield url
 
 
 @asynccontextmanager
 async def migrated_template(server_url):
     """Yields a function that opens a new clone."""
+    nodes = await citus_nodes(server_url)
     async with new_database(server_url) as url:
-        await (await Database.open(url)).close()
-        yield lambda: new_database(server_url, urlsplit(url).path.lstrip("/"))
+        template = name_of(url)
+        await setup.prepare(url)
+        if nodes:
+            await setup.distribute(url, SHARDS)
+            # Citus keeps a process in each database, and a template must have none.
+            ending = f"SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '{template}'"
+            await on_every_node(server_url, nodes, f"ALTER DATABASE {template} ALLOW_CONNECTIONS false")
+            await on_every_node(server_url, nodes, ending)
+        yield lambda: _database(server_url, nodes, template)
 
 
 async def everything_stored(url):
