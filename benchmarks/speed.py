@@ -124,7 +124,7 @@ def _hook_event(n: int) -> dict[str, object]:
 async def _post_hooks(service: Ours) -> float:
     events = [_hook_event(n) for n in range(HOOK_EVENTS)]
     rate = await _per_second(service.url, "/v1/hooks/claude-code?project=hooks", events)
-    assert service.call("GET", "/v1/stats?project=hooks")["records"] == HOOK_EVENTS
+    assert service.call("GET", "/v1/stats?project=hooks")["records"]["total"] == HOOK_EVENTS
     return rate
 
 
