@@ -64,6 +64,9 @@ def _ask(preview: Removal) -> None:
     if wants_json():
         note(_summary(preview))
     click.echo(f"Delete {counted(preview.records, 'record')} for good? [y/N] ", nl=False, err=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    answer = sys.stdin.readline()
+    if not sys.stdin.isatty():
+        click.echo(err=True)
+    if answer.strip().lower() not in ("y", "yes"):
         why = "Nothing was deleted. Answer y, or add --yes."
         fail(why, ServiceError(409, "not_confirmed", why).problem)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from hashlib import sha256
 from uuid import UUID
 
@@ -29,6 +29,8 @@ class Version:
 
 
 def from_row(row: Row, project: str, now: datetime) -> Version:
+    # The driver stores the first and the last instant as infinities, and returns those without a time zone.
+    stale_after = row["stale_after"] and row["stale_after"].replace(tzinfo=UTC)
     fact = Fact(
         project=project,
         key=row["key"],
@@ -41,8 +43,8 @@ def from_row(row: Row, project: str, now: datetime) -> Version:
         evidence=row["evidence"],
         valid_from=row["valid_from"],
         valid_to=row["valid_to"],
-        stale_after=row["stale_after"],
-        stale=row["stale_after"] is not None and row["stale_after"] <= now,
+        stale_after=stale_after,
+        stale=stale_after is not None and stale_after <= now,
         verification=row["verification"] and msgspec.json.decode(row["verification"], type=Verification),
     )
     return Version(fact, row["memory"])

@@ -211,6 +211,16 @@ async def test_a_record_that_cleaning_made_longer_than_the_limit_comes_back(api,
     assert await exported(other) == export
 
 
+async def test_the_first_and_the_last_instant_come_back(api, other):
+    instants = ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"]
+    for instant in instants:
+        await api.set_fact(instant, 1, stale_after=instant)
+        await api.note(f"At {instant}", occurred_at=instant)
+    await imported(other, await exported(api))
+    assert [fact["stale_after"] for fact in (await other.ok("GET", "/v1/facts"))["results"]] == instants
+    assert await all_records(other) == await all_records(api)
+
+
 @pytest.fixture
 async def large(settings):
     """Its export is larger than the buffers between it and a caller who does not read."""

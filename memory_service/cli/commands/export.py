@@ -10,8 +10,10 @@ from typing import BinaryIO
 import click
 
 from memory_service.cli.calling import connected, json_option
-from memory_service.cli.output import fail, print_json, safe, wants_json
+from memory_service.cli.output import fail, print_json, safe, wants_json, warn
 from memory_service.cli.views import counted
+
+_EMPTY_LINES = 2
 
 
 @click.command()
@@ -34,6 +36,8 @@ def command(file: str, project: str | None) -> None:
         print_json({"file": file, "lines": lines})
     else:
         click.echo(safe(f"Exported {counted(lines, 'line')} to {file}"))
+    if lines == _EMPTY_LINES:
+        warn("The export holds no records. Check the project, the key and MEMORY_URL.")
 
 
 def _save(pieces: Iterable[bytes], path: Path) -> int:
