@@ -4,11 +4,11 @@ import logging
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import asyncpg
-from pgvector import HalfVector
 
 from memory_service.protocol import jsontext
 from memory_service.protocol.errors import ServiceError
@@ -56,23 +56,13 @@ class Database:
         `folder` is where the server keeps its data, if that is on this machine.
         """
         server = await setup.prepare(url)
-
-        async def learn_types(connection: Any) -> None:
-            await connection.set_type_codec(
-                "halfvec",
-                schema=server.vector_schema,
-                encoder=HalfVector.to_binary,
-                decoder=HalfVector.from_binary,
-                format="binary",
-            )
-
         pool = await asyncpg.create_pool(
             url,
             min_size=1,
             max_size=_POOL_SIZE,
             timeout=WAIT_SECONDS,
             command_timeout=STATEMENT_SECONDS,
-            init=learn_types,
+            init=partial(sessions.learn_types, server.vector_schema, server.arrays),
             reset=_keep_session,
             **sessions.options(pooled=server.pooled),
         )

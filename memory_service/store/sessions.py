@@ -1,12 +1,14 @@
-"""The settings that our statements count on, and how they reach a session that is not ours alone."""
+"""The settings and types that our statements count on, and how they reach a session that is not ours alone."""
 
 from typing import Any
 from uuid import uuid4
 
 import asyncpg
+from asyncpg.introspection import INTRO_LOOKUP_TYPES
+from pgvector import HalfVector
 
 from memory_service.store.sql import statements
-from memory_service.store.types import Connection
+from memory_service.store.types import Connection, Row
 
 SQL = statements("sessions")
 
@@ -32,6 +34,18 @@ def options(*, pooled: bool) -> dict[str, Any]:
     if pooled:
         return {"server_settings": _NAME, "statement_cache_size": 0, "connection_class": _SharingConnection}
     return {"server_settings": _NAME | SETTINGS, "statement_cache_size": 256, "max_cached_statement_lifetime": 0}
+
+
+async def describe_arrays(connection: Connection) -> list[Row]:
+    """Left to itself the driver asks for each of these on each connection, which on Citus takes seconds in all."""
+    return await connection.fetch(INTRO_LOOKUP_TYPES, await connection.fetchval(SQL["array_types"]))
+
+
+async def learn_types(vector_schema: str, arrays: list[Row], connection: Any) -> None:
+    await connection.set_type_codec(
+        "halfvec", schema=vector_schema, encoder=HalfVector.to_binary, decoder=HalfVector.from_binary, format="binary"
+    )
+    connection.get_settings().register_data_types(arrays)
 
 
 async def is_pooled(connection: Connection) -> bool:

@@ -9,7 +9,7 @@ import asyncpg
 
 from memory_service.protocol.errors import SetupError
 from memory_service.store import citus, migrations, sessions
-from memory_service.store.types import Connection
+from memory_service.store.types import Connection, Row
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,7 @@ class Server(NamedTuple):
     """What the pool must know of what it connects to."""
 
     vector_schema: str
+    arrays: list[Row]
     pooled: bool
 
 
@@ -47,7 +48,7 @@ async def prepare(url: str) -> Server:
             async with connection.transaction():
                 await migrations.lock(connection)
                 await sessions.put_settings_on_role(connection)
-    return Server(schema, pooled)
+        return Server(schema, await sessions.describe_arrays(connection), pooled)
 
 
 async def distribute(url: str, shards: int) -> Distribution:

@@ -1,6 +1,9 @@
 -- name: pgvector
 SELECT extversion, nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'vector'
 
+-- name: array_types
+SELECT '{smallint[], integer[], bigint[], bytea[], uuid[], halfvec[]}'::regtype[]::oid[]
+
 -- name: role_settings
 SELECT unnest(setconfig) FROM pg_db_role_setting
 WHERE setrole = (SELECT oid FROM pg_roles WHERE rolname = session_user)
