@@ -111,6 +111,7 @@ async def test_a_key_is_asked_for_and_a_reader_is_told_what_it_may_not_do(page, 
         await page.visit("suspects")
         await page.keyboard.type("not-a-key\n")
         await expect(page.get_by_role("alert")).to_contain_text("not in force")
+        await expect(page.get_by_role("button", name="Forget the API key")).to_be_hidden()
         await page.keyboard.type(f" {reader.key.key} \n")
         await expect(page.locator(".record")).to_contain_text(RULE)
         await expect(page.get_by_label("Project").locator("option")).to_have_text(["All projects", "shop"])

@@ -43,6 +43,8 @@ export function mountSidebar() {
     tool("theme", "Switch light and dark", switchTheme),
   ];
   fill(document.getElementById("sidebar"), brand, picker, links, h("footer", state, tools));
+  signOut.hidden = true;
+  addEventListener("drawn", () => (signOut.hidden = !key.get()));
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 }
 
@@ -57,7 +59,6 @@ export function updateSidebar(section, view, project = "") {
   picker.onchange = () =>
     go(view === section ? changed({ project: picker.value }) : href(section, { project: picker.value }));
   fill(links, Object.entries(SECTIONS).map(link));
-  signOut.hidden = !key.get();
   showProjects();
   showHealth();
   survey().then((renewed) => renewed && showProjects());
@@ -98,7 +99,7 @@ function switchTheme() {
 function tool(picture, label, onclick) {
   return h(
     "button.button.quiet.square",
-    { type: "button", class: picture, "aria-label": label, title: label, onclick },
+    { type: "button", "data-tool": picture, "aria-label": label, title: label, onclick },
     icon(picture),
   );
 }
