@@ -161,16 +161,17 @@ def postings(side: Selection, terms: Sequence[int], most: int) -> Statement:
     sql = _Writer(side)
     if side.is_ordinary:
         holders = f"""SELECT p.memory, p.count, p.length FROM postings p
-            WHERE {sql.in_scope_of("p", "s")} AND p.term = q.term {sql.narrowing_through("p", side)}
+            WHERE {sql.in_scope_of("p", "q")} AND p.term = q.term {sql.narrowing_through("p", side)}
             ORDER BY p.memory DESC LIMIT {most:d}"""
     else:
         holders = f"""SELECT w.memory, w.counts[array_position(w.terms, q.term)] AS count, w.length FROM word_lists w
-            WHERE {sql.in_scope_of("w", "s")} AND {_on_shelves("w", side)} AND w.terms @> ARRAY[q.term]
+            WHERE {sql.in_scope_of("w", "q")} AND {_on_shelves("w", side)} AND w.terms @> ARRAY[q.term]
               {sql.narrowing_through("w", side)} LIMIT {most:d}"""
+    # Across shards, Citus allows the limit only when the terms come out of a subquery on a distributed table.
+    asked = f"SELECT s.scope, unnest({sql.value(terms, 'bigint[]')}) AS term FROM totals s WHERE {sql.in_scopes('s')}"
     return sql.done(f"""
         SELECT q.term, string_agg(uuid_send(memory) || int2send(count) || int4send(length), '')
-        FROM totals s, unnest({sql.value(terms, "bigint[]")}) q(term), LATERAL ({holders}) holders
-        WHERE {sql.in_scopes("s")} GROUP BY s.scope, q.term""")
+        FROM ({asked}) q, LATERAL ({holders}) holders GROUP BY q.scope, q.term""")
 
 
 def postings_of(selection: Selection, ids: Sequence[UUID], terms: Sequence[int]) -> Statement:

@@ -33,6 +33,7 @@ _AWAY = (
     asyncpg.ReadOnlySQLTransactionError,
     asyncpg.InvalidAuthorizationSpecificationError,
     asyncpg.InterfaceError,
+    asyncpg.InternalClientError,  # a connection whose server has said its last word, and not yet closed
 )
 _CAUSES = {
     TimeoutError: "did not answer in time",

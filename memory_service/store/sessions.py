@@ -4,7 +4,6 @@ from typing import Any
 from uuid import uuid4
 
 import asyncpg
-from asyncpg.introspection import INTRO_LOOKUP_TYPES
 from pgvector import HalfVector
 
 from memory_service.store.sql import statements
@@ -38,7 +37,7 @@ def options(*, pooled: bool) -> dict[str, Any]:
 
 async def describe_arrays(connection: Connection) -> list[Row]:
     """Left to itself the driver asks for each of these on each connection, which on Citus takes seconds in all."""
-    return await connection.fetch(INTRO_LOOKUP_TYPES, await connection.fetchval(SQL["array_types"]))
+    return await connection.fetch(SQL["array_types"])
 
 
 async def learn_types(vector_schema: str, arrays: list[Row], connection: Any) -> None:

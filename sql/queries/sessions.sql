@@ -2,7 +2,11 @@
 SELECT extversion, nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'vector'
 
 -- name: array_types
-SELECT '{smallint[], integer[], bigint[], bytea[], uuid[], halfvec[]}'::regtype[]::oid[]
+-- The columns are those of the driver's own, far slower, look-up.
+SELECT t.oid, nspname AS ns, typname AS name, typelem AS elemtype, typelem::regtype::text AS elemtype_name,
+       typdelim AS elemdelim, NULL AS basetype, NULL AS range_subtype, NULL AS attrtypoids
+FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
+WHERE t.oid = ANY('{smallint[], integer[], bigint[], bytea[], uuid[], halfvec[]}'::regtype[])
 
 -- name: role_settings
 SELECT unnest(setconfig) FROM pg_db_role_setting

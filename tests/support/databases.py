@@ -60,9 +60,9 @@ async def _database(server_url, nodes, template):
 
 
 @asynccontextmanager
-async def new_database(server_url):
+async def new_database(server_url, *, citus=True):
     """An empty one."""
-    nodes = await citus_nodes(server_url)
+    nodes = await citus_nodes(server_url) if citus else []
     async with _database(server_url, nodes, "template0") as url:
         if nodes:
             await on_every_node(url, nodes, "CREATE EXTENSION citus")
