@@ -8,8 +8,11 @@ from typing import Any, NamedTuple, NoReturn
 from memory_service.ingest.decoding import ANOTHER_ENCODING, STRAY_BYTE
 from memory_service.protocol.jsontext import exact_number
 
-_BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
-_LIST_OPENS = re.compile(r'\s*(?:(\{)\s*"items"\s*:\s*)?\[')
+# Also comments, and the fence of a file that was copied from a chat.
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?://|#|```).*+)*+")
+_LIST_OPENS = re.compile(r'(?:(\{)\s*"items"\s*:\s*)?\[')
+_NEXT_ON_THE_LINE = re.compile(r'\}, ?(?=\{")')
+_DEEPEST = 80
 _MOST_FAULTS = 1_000
 
 
@@ -30,7 +33,7 @@ _decode = json.JSONDecoder(parse_float=exact_number, parse_constant=_refuse_cons
 
 def rows_of(text: str) -> Iterator[Row]:
     """Reads a list, `{"items": [...]}`, or values one after another, on one line each or on several."""
-    opening = _LIST_OPENS.match(text)
+    opening = _LIST_OPENS.match(text, _past_separators(text, 0))
     closers = "" if opening is None else "]}" if opening[1] else "]"
     position = opening.end() if opening else 0
     line, counted, faults = 1, 0, 0
@@ -46,7 +49,7 @@ def rows_of(text: str) -> Iterator[Row]:
             if faults > _MOST_FAULTS:
                 yield Row(line, fault=f"Over {_MOST_FAULTS:,} rows are not JSON, so the rest was not read.")
                 return
-            position = _next_row(text, position)
+            position = _next_row(text, position, in_list=bool(closers))
             yield _fault(error, line, position)
         else:
             yield Row(line, fault=ANOTHER_ENCODING) if STRAY_BYTE.search(text, counted, position) else Row(line, value)
@@ -59,10 +62,12 @@ def _past_separators(text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _next_row(text: str, broken: int) -> int:
-    """The next line that opens an object and is indented no deeper than the broken one."""
-    before = text[text.rfind("\n", 0, broken) + 1 : broken]
-    found = re.compile(rf"\n[ \t,\ufeff]{{0,{min(len(before), 80) + 1}}}(?=\{{)").search(text, broken)
+def _next_row(text: str, broken: int, *, in_list: bool) -> int:
+    """The next line that opens an object no deeper than the broken one did; in a list on one line, the next object."""
+    column = broken - text.rfind("\n", 0, broken) if text[broken] == "{" else _DEEPEST
+    found = re.compile(rf"\n[ \t,\ufeff]{{0,{min(column, _DEEPEST)}}}(?=\{{)").search(text, broken)
+    if found is None and in_list:
+        found = _NEXT_ON_THE_LINE.search(text, broken)
     return found.end() if found else len(text)
 
 

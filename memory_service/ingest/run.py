@@ -15,13 +15,14 @@ from memory_service.ingest.markdown.sync import sync
 from memory_service.ingest.report import Unreadable
 from memory_service.ingest.rows import rows_of
 from memory_service.ingest.transcripts.sessions import format_of, ingest_transcript
+from memory_service.protocol import archive
 
 _ROWS_TO_TELL_BY = 50
 _CLAUDE_CODES_NOTES = "projects/*-*/memory/*.md"  # beside its transcripts, but without a word of their project
 
 
 def ingest(job: Job, paths: Sequence[Path]) -> None:
-    """What happened is in the job's report, also when the service goes away half way."""
+    """What happened is in the job's report."""
     named = {os.path.realpath(path) for path in paths}
     files = {os.path.realpath(file): file for file in _files(job, paths)}
     documents: list[Document] = []
@@ -55,6 +56,8 @@ def _read(job: Job, file: Path, *, named: bool) -> list[Document]:
         job.report.skip(file, "It holds neither captures nor a transcript; name it to see why.")
         return []
     job.report.files += 1
+    if named and not text.strip():
+        job.report.warn(file, None, "It is empty.")
     if guessed_at:
         job.report.warn(file, guessed_at, "This is not UTF-8, and was read as Windows-1252; --encoding names another.")
     return documents
@@ -64,6 +67,8 @@ def _read_json(job: Job, file: Path, text: str, *, named: bool) -> bool:
     """Folders are full of JSON that is meant for other programs."""
     rows = rows_of(text)
     first = list(islice(rows, _ROWS_TO_TELL_BY))
+    if named and first and isinstance(header := first[0].value, dict) and header.get("format") == archive.FORMAT:
+        raise Unreadable("It is an export; `memory-service import` reads those.")
     if written := format_of(first):
         ingest_transcript(job, file, chain(first, rows), written)
     elif named or any(is_capture(row.value) for row in first):

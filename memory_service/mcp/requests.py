@@ -8,7 +8,7 @@ from memory_service.protocol.base import Name, Request
 from memory_service.protocol.context import GetContext
 from memory_service.protocol.errors import invalid
 from memory_service.protocol.facts import SetFact
-from memory_service.protocol.memories import Capture, MemoryId
+from memory_service.protocol.memories import Capture, MemoryId, RecordOutcome
 from memory_service.protocol.recall import Recent, Search
 
 
@@ -18,6 +18,7 @@ class Defaults(Request):
     project: Name | None = None
     branch: Name | None = None
     agent_id: Name | None = None
+    session_id: Name | None = None
 
 
 class ToolSearch(Search):
@@ -49,6 +50,7 @@ def completed(asked: Request, shape: type[Request], defaults: Defaults) -> Reque
         "project": defaults.project,
         "branch": defaults.branch if at_home and (briefing or isinstance(asked, Capture)) else None,
         "agent_id": defaults.agent_id if isinstance(asked, Capture | SetFact) else None,
+        "session_id": defaults.session_id if isinstance(asked, RecordOutcome) else None,
     }
     for name, value in standing_in.items():
         if name in values and values[name] is None:

@@ -3,11 +3,13 @@
 import asyncio
 import io
 import sys
+import uuid
 from typing import Any, BinaryIO
 
 import anyio
 import httpx
 from mcp.server.stdio import stdio_server
+from msgspec import structs
 
 from memory_service.client import AsyncClient, Unreachable
 from memory_service.local.address import service_url
@@ -39,6 +41,8 @@ class _Messages(io.StringIO):
 async def serve(chosen: Defaults) -> None:
     """Until the client closes standard input. The handshake does not wait for the service to start."""
     arguments = Arguments()
+    # An agent seldom knows its session's id, but starts a bridge for each. Successes count by their sessions.
+    chosen = structs.replace(chosen, session_id=f"mcp-{uuid.uuid4()}")
     server = server_for(_call, lambda: _here(chosen), arguments)
     starting = asyncio.create_task(_bring_up())
     try:
@@ -50,7 +54,7 @@ async def serve(chosen: Defaults) -> None:
 
 def _here(chosen: Defaults) -> Defaults:
     """Read at each call, since the branch changes while an agent runs."""
-    return Defaults(project=chosen.project or current_project(), branch=current_branch(), agent_id=chosen.agent_id)
+    return structs.replace(chosen, project=chosen.project or current_project(), branch=current_branch())
 
 
 async def _call(operation: Operation[..., Any], request: Request) -> Any:

@@ -47,6 +47,12 @@ async def test_a_bad_row_is_named_and_stops_no_other(api, ingest, tmp_path):
     assert sorted(await api.listed()) == [RESULT["content"], DECISION["content"]]
 
 
+async def test_an_export_is_sent_to_the_command_that_reads_it(api, ingest, tmp_path):
+    file = write(tmp_path, {"all.jsonl": (await api.get("/v1/export")).content}) / "all.jsonl"
+    (error,) = (await ingest(file)).errors
+    assert "memory-service import" in error.message
+
+
 async def test_what_was_forgotten_does_not_come_back(api, ingest, tmp_path):
     file = write(tmp_path, {"a.json": json.dumps(DECISION)}) / "a.json"
     await ingest(file)

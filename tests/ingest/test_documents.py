@@ -232,7 +232,7 @@ async def test_what_people_did_to_a_record_stands(api, ingest, wiki):
 
 
 async def test_a_secret_is_redacted_told_of_and_no_edit(ingest, tmp_path, settings):
-    folder = write(tmp_path / "docs", {"a.md": "Text.\n# Database\nUse postgres://app:tr0ub4dor-x9@db.example/shop"})
+    folder = write(tmp_path / "docs", {"a.md": "Text.\n# Use postgres://app:tr0ub4dor-x9@db.example/shop\nFor tests."})
     (warning,) = (await ingest(folder)).warnings
     assert (warning.line, "redacted" in warning.message) == (2, True)
     assert counts(await ingest(folder)) == {"unchanged": 2}

@@ -114,6 +114,7 @@ def test_every_layout_of_json_gives_the_same_rows(values):
     for text in (
         json.dumps(values),
         json.dumps(values, indent=2),
+        f"```json\n// exported\n{json.dumps(values, indent=2)}\n```",
         json.dumps({"items": values}, indent=1),
         "\n\n".join(json.dumps(value, ensure_ascii=False) for value in values),
         "\n".join(json.dumps(value, indent=2) for value in values),
@@ -138,6 +139,7 @@ def test_a_broken_item_of_an_indented_list_is_named_by_its_own_line():
         (6, "This is not JSON: expecting value at column 10."),
         {"n": 3},
     ]
+    assert [row.value for row in rows_of('[{"n": 1}, {"n": two}, {"n": 3}]')] == [{"n": 1}, None, {"n": 3}]
     assert "never closed" in list(rows_of('[{"n": 1},\n'))[-1].fault
 
 
@@ -163,7 +165,7 @@ def test_only_real_headings_split_and_only_real_links_count():
     text = (
         "Before.\n\nTitle\n=====\n## *The* `pool` {#size}\n```sh\n# a comment [[no]]\n\n\nls\n```\n> # quoted\n\n\n"
         "`[[no]]` [[Note#Part|label]] [a][ref] [b](https://example.org/a.md) ![c](c.png) <!-- [d](d.md) -->\n"
-        "## Never deploy on Friday\n[ref]: ../My%20Page.md#top\n"
+        "##\xa0Never deploy on Friday\n[ref]: ../My%20Page.md#top\n"
     )
     before, pool, rule = sections_of(text)
     assert (before.headings, before.body) == ((), "Before.")
@@ -179,6 +181,7 @@ def test_only_real_headings_split_and_only_real_links_count():
         "---\ntags: [no, '1.10']\n---",
         "\n---  \nTags:\n\t- no\n\t- 1.10\n...",
         "---\ntags: no, 1.10\n---",
+        "---\ntags:\xa0[no,\xa01.10]\n---",
         "---\ntag: no 1.10\n---",
         "---\ntags: #no #1.10\n---",
         '+++\ntags = ["no", "1.10"]\n+++',

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.agents import Agent, bridge, first_id
 from tests.support.hooks import free_url
+from tests.support.keys import grant, holders
 from tests.support.services import environment, run_cli, until
 
 DECISION = "We use advisory locks for the billing queue."
@@ -105,6 +106,35 @@ async def test_broken_lines_stop_nothing_and_text_arrives_as_over_http(api, sett
     assert f"rate = {digits}" in await call("fact_get", '{"key": "rate"}')
     process.stdin.close()
     assert await process.wait() == 0
+
+
+async def test_the_bridge_may_do_only_what_its_key_may(api, settings, tmp_path):
+    await api.note(DECISION, project="shop")
+    async with holders(api, grant("reader", projects=["blog"])) as (reader,):
+        env = environment(settings.home, MEMORY_URL=api.url, MEMORY_API_KEY=reader.key)
+    async with Agent(bridge(env, tmp_path)) as agent:
+        assert (await agent.refused("capture", content="Mine.", project="blog")).startswith("role_forbidden")
+        assert (await agent.refused("recent", project="shop")).startswith("project_forbidden")
+        assert await agent.use("search", query="billing queue locks") == "Nothing matches."
+
+
+async def test_successes_count_once_for_each_bridge(api, settings, tmp_path):
+    memory = await api.capture("The retry fixed the deadlock.", thought_type="result")
+    tiers = []
+    for _ in range(3):
+        async with Agent(bridge(environment(settings.home, MEMORY_URL=api.url), tmp_path)) as agent:
+            for _ in range(3):
+                await agent.use("outcome", id=memory["id"], result="success")
+        tiers.append((await api.ok("GET", f"/v1/memories/{memory['id']}"))["tier"])
+    assert tiers == ["warm", "warm", "durable"]
+
+
+def test_the_sdk_is_not_imported_until_it_is_needed():
+    modules = "api.server", "api.doors.mcp", "cli.commands.serve", "cli.commands.mcp"
+    program = f"import sys, {', '.join(f'memory_service.{name}' for name in modules)}; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "litestar" in imported
+    assert {"mcp", "mcp_types"}.isdisjoint(imported)
 
 
 async def test_without_a_service_a_call_says_how_to_start_one(tmp_path):

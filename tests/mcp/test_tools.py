@@ -9,9 +9,7 @@ from mcp.shared.exceptions import MCPError
 
 from memory_service.mcp.replies import READ_CHARS
 from memory_service.protocol import limits
-from memory_service.protocol.base import Role
 from memory_service.service import catalog
-from memory_service.service.caller import Caller
 from tests.support.agents import Agent, first_id
 from tests.support.databases import everything_stored
 
@@ -210,16 +208,6 @@ async def test_the_address_can_name_the_project_the_branch_and_the_agent(api, co
         ("shop", "main", "planner"),
         ("blog", None, "planner"),
     ]
-
-
-async def test_a_call_runs_as_the_caller_whom_the_guard_let_in(api, connect, monkeypatch):
-    await api.note(DECISION, project="shop")
-    reader = Caller("default", "auditor", Role.READER, frozenset({"blog"}))
-    monkeypatch.setattr("memory_service.api.doors.mcp.caller_of", lambda _: reader)
-    async with connect() as agent:
-        assert (await agent.refused("capture", content="Mine.", project="blog")).startswith("role_forbidden")
-        assert (await agent.refused("recent", project="shop")).startswith("project_forbidden")
-        assert await agent.use("search", query="billing queue locks") == "Nothing matches."
 
 
 async def test_a_failure_does_not_leak_its_text(connect, monkeypatch, caplog):

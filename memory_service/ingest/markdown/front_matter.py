@@ -63,7 +63,9 @@ def front_matter_of(text: str) -> FrontMatter:
 def _yaml(block: str, start: int) -> dict[str, Field] | None:
     try:
         # Obsidian's users write `tags: #a #b`, which YAML takes for a comment.
-        block = re.sub(r"(?im)^(tags?:[ \t]*|[ \t]*- )(#[^\s#'][^'\n]*)$", r"\1'\2'", block.expandtabs(2))
+        block = re.sub(
+            r"(?im)^(tags?:[ \t]*|[ \t]*- )(#[^\s#'][^'\n]*)$", r"\1'\2'", block.expandtabs(2).replace("\xa0", " ")
+        )
         root = yaml.compose(block, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark

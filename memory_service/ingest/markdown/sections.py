@@ -10,12 +10,15 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from memory_service.capture.redact import redact
+
 _WIKI_LINK = re.compile(r"\[\[([^\[\]\n]{1,300})\]\]")
 _HTML_ANCHOR = re.compile(r"""<\w+\s(?:[^<>]{0,200}\s)?(?:name|id)=["']([^"'<>]{1,200})["']""")
 _HTML_LINK = re.compile(r"""<a\s(?:[^<>]{0,200}\s)?href=["']([^"'<>]{1,300})["']""")
 _HEADING_ID = re.compile(r"\{:? ?#([\w-]+) ?\}$")
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|</?a\b[^<>]*>", re.DOTALL)
+_UNBROKEN_HEADING = re.compile("(?m)^(#{1,6})\xa0")  # where `#` is typed with Alt, the space after it often is too
 _HEADING_CHARS = 200
 
 
@@ -38,7 +41,7 @@ def folded(name: str) -> str:
 def sections_of(text: str, skip_lines: int = 0) -> list[Section]:
     """A heading with nothing before its first subheading makes no section: it lives on in the path of those below."""
     lines = [""] * skip_lines + [line.rstrip() for line in text.split("\n")[skip_lines:]]
-    tokens = _PARSER.parse("\n".join(lines))
+    tokens = _PARSER.parse(_UNBROKEN_HEADING.sub(r"\1 ", "\n".join(lines)))
     code = {number for one in tokens if one.type in ("fence", "code_block") for number in range(*one.map or (0, 0))}
     starts = [index for index, one in enumerate(tokens) if one.type == "heading_open" and one.level == 0]
     sections: list[Section] = []
@@ -75,7 +78,8 @@ def _heading(inline: Token, seen: Counter[str]) -> tuple[str, list[str]]:
     title = " ".join("".join(words).split())
     ids = _HEADING_ID.findall(title)
     title = _HEADING_ID.sub("", title).strip()
-    anchor = folded(title)[:_HEADING_CHARS]
+    clean = redact(title)[0]  # once folded or cut, a secret is no longer known for one
+    title, anchor = title if len(title) <= _HEADING_CHARS else clean, folded(clean)[:_HEADING_CHARS]
     seen[anchor] += 1
     return title, [f"{anchor}{seen[anchor] - 1 or ''}", *map(folded, ids)]
 

@@ -59,7 +59,8 @@ def ingest_transcript(job: Job, file: Path, rows: Iterable[Row], written: Format
         except ServiceError as refusal:
             job.report.error(file, event.line, refusal.detail)
     sessions = {one.draft.session_id for one in seen} - {None}
-    new = _without(seen, [memory for session in sessions for memory in job.stored(None, session_id=session)])
+    within = job.project if job.project_chosen else None  # the folder may have had another name when hooks ran
+    new = _without(seen, [memory for session in sessions for memory in job.stored(within, session_id=session)])
     job.report.unchanged += len(seen) - len(new)
     for one in seen:
         job.report.saw(one.draft.project)
