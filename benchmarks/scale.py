@@ -18,7 +18,7 @@ from memory_service.protocol.kinds import Kind
 from memory_service.protocol.memories import Capture
 from memory_service.recall.query import Scan
 from memory_service.recall.selection import Selection
-from memory_service.service import clock, retrieval
+from memory_service.service import by_meaning, clock, retrieval
 from memory_service.service.lifecycle import open_database
 from memory_service.settings import Settings
 from memory_service.store import passages, reads, scopes
@@ -59,7 +59,7 @@ async def vector_recall(home: Path, queries: list[str]) -> float:
         size = await reads.size(connection, selection)
         for vector in map(embedder.embed_query, queries):
             exact, _ = await reads.nearest(connection, selection, model, vector, Scan.EXACT, 40)
-            found = await retrieval.nearest(connection, selection, size, model, vector, retrieval.CANDIDATES, None)
+            found = await by_meaning.nearest(connection, selection, size, model, vector, retrieval.CANDIDATES, None)
             shares.append(fmean(key in found for key in sorted(exact, key=exact.__getitem__, reverse=True)[:10]))
     return fmean(shares)
 

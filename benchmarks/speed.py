@@ -101,12 +101,13 @@ def _recall(talk: Collection, replies: list[list[str]]) -> float:
 
 
 def _megabytes(pid: int) -> float:
-    """The process and its children, with shared pages counted once. PostgreSQL is found by its folder."""
+    """All that the process has resident, and its helpers' share of theirs. PostgreSQL is found by its folder."""
     process = psutil.Process(pid)
     home = process.environ().get("MEMORY_HOME")
-    family = {process, *process.children(recursive=True)}
+    family = set(process.children(recursive=True))
     family |= {one for one in psutil.process_iter(["cwd"]) if home and (one.info["cwd"] or "").startswith(home)}
-    return sum(getattr(info := one.memory_full_info(), "pss", info.rss) for one in family) / 1e6
+    helpers = sum(getattr(info := one.memory_full_info(), "pss", info.rss) for one in family - {process})
+    return (process.memory_info().rss + helpers) / 1e6
 
 
 def _hook_event(n: int) -> dict[str, object]:

@@ -15,7 +15,7 @@ from memory_service.recall.keywords import Size
 from memory_service.recall.query import Scan
 from memory_service.recall.selection import Selection, Shelf
 from memory_service.recall.words import query_words, word_list
-from memory_service.service import clock, retrieval
+from memory_service.service import by_meaning, clock
 from memory_service.store import memories, passages, scopes
 from memory_service.store.database import Database
 from memory_service.store.memories import NewRecord
@@ -59,7 +59,9 @@ class Crowd:
 
     async def nearest_ten(self, selection, records):
         async with self.database.connection() as connection:
-            found = await retrieval.nearest(connection, selection, Size(records, records), self.model, ASKED, 100, None)
+            found = await by_meaning.nearest(
+                connection, selection, Size(records, records), self.model, ASKED, 100, None
+            )
         return sorted(found, key=lambda key: -found[key].cosine)[:10]
 
     async def plan(self, statement):

@@ -66,9 +66,9 @@ def command(
 
 
 def _report(result: Result) -> None:
-    rows: list[list[object]] = [
+    rows: list[list[str]] = [
         ["status", *(one.status for one in result.sets)],
-        ["records", *(one.records for one in result.sets)],
+        ["records", *(str(one.records) for one in result.sets)],
         *([name, *(_shown(one.figures[name]) for one in result.sets)] for name in NAMES),
     ]
     show_table(["", *(one.name for one in result.sets)], rows)
