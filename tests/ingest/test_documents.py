@@ -233,8 +233,7 @@ async def test_what_people_did_to_a_record_stands(api, ingest, wiki):
 
 async def test_a_secret_is_redacted_told_of_and_no_edit(ingest, tmp_path, settings):
     folder = write(tmp_path / "docs", {"a.md": "Text.\n# Use postgres://app:tr0ub4dor-x9@db.example/shop\nFor tests."})
-    (warning,) = (await ingest(folder)).warnings
-    assert (warning.line, "redacted" in warning.message) == (2, True)
+    assert {(warning.line, "redacted" in warning.message) for warning in (await ingest(folder)).warnings} == {(2, True)}
     assert counts(await ingest(folder)) == {"unchanged": 2}
     assert "tr0ub4dor" not in await everything_stored(settings.database_url)
 

@@ -111,7 +111,7 @@ async def test_broken_lines_stop_nothing_and_text_arrives_as_over_http(api, sett
 async def test_the_bridge_may_do_only_what_its_key_may(api, settings, tmp_path):
     await api.note(DECISION, project="shop")
     async with holders(api, grant("reader", projects=["blog"])) as (reader,):
-        env = environment(settings.home, MEMORY_URL=api.url, MEMORY_API_KEY=reader.key)
+        env = environment(settings.home, MEMORY_URL=api.url, MEMORY_API_KEY=reader.key.key)
     async with Agent(bridge(env, tmp_path)) as agent:
         assert (await agent.refused("capture", content="Mine.", project="blog")).startswith("role_forbidden")
         assert (await agent.refused("recent", project="shop")).startswith("project_forbidden")

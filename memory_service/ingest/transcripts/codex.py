@@ -46,7 +46,7 @@ class _Rollout:
             case int(ordinal), int(own_from) if ordinal < own_from:
                 return
         git = object_in(self._meta, "git")
-        identity = f"{text_in(self._meta, 'id')}:{number}"
+        identity = f"{text_in(self._meta, 'id')}:{number}:{row.get('timestamp')}"
         self._at = Event(
             line, identity, row.get("timestamp"), {}, text_in(git, "branch"), text_in(git, "repository_url")
         )
