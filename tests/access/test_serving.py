@@ -46,7 +46,7 @@ async def test_a_stop_signal_lets_a_request_finish_and_takes_no_new_one(env, dat
         await api.note("First")
         children = workers_of(api)
         async with connection.transaction():
-            await connection.execute("SELECT FROM totals FOR UPDATE")
+            await connection.execute("LOCK totals IN EXCLUSIVE MODE")
             call = asyncio.create_task(api.note("Under way"))
             waiting = (
                 "SELECT count(*) FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"

@@ -33,6 +33,7 @@ class Crowd:
         self.database, self.chance, self.vectors = database, np.random.default_rng(0), {}
         async with database.transaction() as connection:
             self.model = await passages.activate_model(connection, "points", "points", DIMENSIONS, clock.now())
+        async with database.transaction() as connection:
             self.ours, self.theirs = [await scopes.create(connection, "default", name) for name in ("ours", "theirs")]
             await self._add(connection, self.ours, "user_prompt", 20_000, spread=0.1)
             self.their_notes = await self._add(connection, self.theirs, "durable_memory", 5_000, spread=0.3)

@@ -56,7 +56,10 @@ async def _database(server_url, nodes, template):
     try:
         yield with_database(server_url, name)
     finally:
-        await on_every_node(server_url, nodes, f"DROP DATABASE {name} WITH (FORCE)")
+        try:
+            await on_every_node(server_url, nodes, dropping := f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        except asyncpg.ObjectInUseError:  # one node was just connecting to another
+            await on_every_node(server_url, nodes, dropping)
 
 
 @asynccontextmanager
