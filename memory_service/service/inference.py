@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from typing import TypeVar
 
 import numpy as np
@@ -26,6 +27,7 @@ R = TypeVar("R")
 
 _STEP_CHARS = 2_000  # the background embeds this much at a time, then looks whether a caller is waiting
 _LONGEST_YIELD_SECONDS = 0.25  # under constant load, the background still moves
+_REUSED_RECORDS, _REUSED_CHARS = 1_000, 8_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Inference:
         self.state: ModelState = "loading"
         self._foreground = ThreadPoolExecutor(2, "inference")
         self._background = ThreadPoolExecutor(1, "background-inference")
+        self._latest: dict[bytes, Vectors] = {}
         self._callers = 0
         self._no_callers = asyncio.Event()
         self._no_callers.set()
@@ -79,7 +82,18 @@ class Inference:
         return self._for_a_caller(embed)
 
     async def embed_later(self, contents: Sequence[str], after_step: Callable[[], Awaitable[None]]) -> list[Vectors]:
-        """For the background. It gives way to callers between steps, and lets the model's errors through."""
+        """For the background. Prompts and events repeat word for word, so the latest vectors are used again."""
+        keys = {content: sha256(content.encode()).digest() for content in contents}
+        vectors = {content: self._latest[key] for content, key in keys.items() if key in self._latest}
+        if new := [content for content in keys if content not in vectors]:
+            vectors |= zip(new, await self._embed_in_steps(new, after_step), strict=True)
+        self._latest |= {keys[content]: vectors[content] for content in new if len(content) <= _REUSED_CHARS}
+        for key in list(self._latest)[:-_REUSED_RECORDS]:
+            del self._latest[key]
+        return [vectors[content] for content in contents]
+
+    async def _embed_in_steps(self, contents: list[str], after_step: Callable[[], Awaitable[None]]) -> list[Vectors]:
+        """It gives way to callers between steps, and lets the model's errors through."""
         assert self.loaded
         embedder, model = self.loaded.embedder, self.loaded.model
         spans = await self._in_background(lambda: [embedder.split(content) for content in contents])

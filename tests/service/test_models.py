@@ -106,6 +106,15 @@ async def test_two_services_share_the_backlog_without_doing_it_twice(settings, e
     assert len(embedded) == len(set(embedded)) >= 300
 
 
+async def test_a_repeated_prompt_is_embedded_once_and_found_each_time(settings, embedder):
+    embedded = []
+    async with running(settings, lambda: Watched(embedder, embedded.extend)) as api:
+        await api.capture_all([{"content": text, "source": "prompt"} for text in (REFUNDS, "run tests") * 40])
+        await api.embedded()
+        assert sorted(embedded) == [REFUNDS, "run tests"]
+        assert await api.found("refund policy", include_noise=True, limit=40) == [REFUNDS] * 40
+
+
 async def test_a_change_of_model_is_noticed_and_vectors_never_mix(settings, embedder):
     def load(name):
         return load_embedder(name, settings.engine, settings.model_cache)

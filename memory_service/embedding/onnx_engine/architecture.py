@@ -90,7 +90,7 @@ def _architecture(folder: Path, output: Output) -> Architecture:
         layers=config["num_hidden_layers"],
         heads=config["num_attention_heads"],
         width=config["hidden_size"],
-        epsilon=config.get("layer_norm_eps", 1e-12),
+        epsilon=float(config.get("layer_norm_eps", 1e-12)),
         first_position=first_position,
         window=min(declared or _LONGEST_WINDOW, config["max_position_embeddings"] - first_position, _LONGEST_WINDOW),
         lower_case=settings.get("do_lower_case", False),

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from memory_service.embedding.onnx_engine import messages
 from memory_service.embedding.onnx_engine.architecture import Architecture
 from memory_service.embedding.onnx_engine.quantise import Quantised, quantise
 from memory_service.embedding.onnx_engine.weights import Weights
@@ -38,18 +38,16 @@ class Graph:
 
     def __init__(self, width: int) -> None:
         self._width = width
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
 
     def serialise(self, results: Sequence[str]) -> bytes:
         inputs = [
-            helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "length", self._width]),
-            helper.make_tensor_value_info("segments", TensorProto.INT64, [1, "length"]),
+            messages.value_info("tokens", np.float32, [1, "length", self._width]),
+            messages.value_info("segments", np.int64, [1, "length"]),
         ]
-        outputs = [helper.make_tensor_value_info(self._node("Identity", r), TensorProto.FLOAT, None) for r in results]
-        graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        return bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
+        outputs = [messages.value_info(self._node("Identity", result), np.float32) for result in results]
+        return messages.model(messages.graph(self._nodes, self._constants, inputs, outputs), {"": 17, _FUSED: 1})
 
     def quantised_dense(self, state: str, layer: Quantised, bias: NDArray[np.float32]) -> str:
         damped = self._node("Mul", state, self._constant(layer.damping))
@@ -58,12 +56,12 @@ class Graph:
 
     def _constant(self, value: NDArray[Any]) -> str:
         name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        self._constants.append(messages.tensor(name, value))
         return name
 
-    def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+    def _node(self, operator: str, *inputs: str, domain: str = "", **attributes: messages.Attribute) -> str:
         name = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        self._nodes.append(messages.node(operator, domain, inputs, name, attributes))
         return name
 
 
