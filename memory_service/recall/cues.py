@@ -10,16 +10,11 @@ LENGTH = (1 << 10) - 1
 """Its bytes, as far as these bits can count."""
 
 ASKS = 1 << 10
-TELLS_TIME = 1 << 11
-SPEAKER = (1 << 31) - (1 << 12)
-"""A hash of the name in `Name: …`, or 0."""
-
-_READ_CHARS = 600
-_SPEAKER = re.compile(r"\s*\[?([^\W\d_]+)(?: [^\W\d_]+){0,2}\]?: ")
-_TIME = re.compile(
+TELLS_TIME = re.compile(
     r"""\b(?:
-        yesterday|today|tonight|tomorrow|ago|recently|(?:last|next|this|past)\ (?:night|morning|week|weekend|month|year
-            |spring|summer|autumn|fall|winter|mon|tues?|wed|thu|thurs|fri|sat|sun)|the\ other\ day|for\ \w+\ (?:year|month)s
+        yesterday|today|tonight|tomorrow|ago|recently|the\ other\ day|for\ \w+\ (?:year|month)s
+        |(?:last|next|this|past)\ (?:night|morning|week|weekend|month|year|spring|summer|autumn|fall|winter
+            |mon|tues?|wed|thu|thurs|fri|sat|sun)
         |(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d
         |january|february|march|april|in\ may|june|july|august|september|october|november|december
         |ontem|hoje|amanha|atras|recentemente|\w+-feira|ayer|hoy|manana|hace\ \w+\ (?:dia|semana|mes|ano)e?s?
@@ -28,7 +23,8 @@ _TIME = re.compile(
     re.VERBOSE,
 )
 _WHEN = re.compile(
-    r"^\W*(?:when|quando|cuando)\b|\bhow long\b|\b(?:what|which|que|qual) (?:day|date|month|year|dia|data|fecha|mes|ano)\b"
+    r"^\W*(?:when|quando|cuando)\b|\bhow long\b"
+    r"|\b(?:what|which|que|qual) (?:day|date|month|year|dia|data|fecha|mes|ano)\b"
 )
 
 
