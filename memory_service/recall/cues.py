@@ -10,7 +10,13 @@ LENGTH = (1 << 10) - 1
 """Its bytes, as far as these bits can count."""
 
 ASKS = 1 << 10
-TELLS_TIME = re.compile(
+TELLS_TIME = 1 << 11
+SPEAKER = (1 << 31) - (1 << 12)
+"""A hash of the name in `Name: …`, or 0."""
+
+_READ_CHARS = 600
+_SPEAKER = re.compile(r"\s*\[?([^\W\d_]+)(?: [^\W\d_]+){0,2}\]?: ")
+_TIME = re.compile(
     r"""\b(?:
         yesterday|today|tonight|tomorrow|ago|recently|the\ other\ day|for\ \w+\ (?:year|month)s
         |(?:last|next|this|past)\ (?:night|morning|week|weekend|month|year|spring|summer|autumn|fall|winter
