@@ -69,7 +69,7 @@ class Http:
         self._last_used = time.monotonic()
         if response.status >= 400:
             raise RuntimeError(f"{method} {path} answered {response.status}: {reply[:300]!r}")
-        return msgspec.json.decode(reply)
+        return msgspec.json.decode(reply) if reply else None
 
 
 class Ours(Http):
