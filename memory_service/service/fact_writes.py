@@ -28,7 +28,7 @@ from memory_service.service.capture import EMBEDDED_AT_ONCE_CHARS
 from memory_service.service.core import Service, serves
 from memory_service.service.fact_reads import no_such_fact
 from memory_service.service.projects import existing
-from memory_service.store import facts, memories, reads
+from memory_service.store import facts, links, memories, reads
 from memory_service.store.facts import Version
 from memory_service.store.memories import NewRecord
 from memory_service.store.passages import Vectors
@@ -147,11 +147,10 @@ async def _restate(
     """The same value again: what was sent with it is updated, and what was left out stays."""
     sent = [name for name in ("note", "evidence", "stale_after") if getattr(request, name) is not None]
     fact = structs.replace(current.fact, **{name: getattr(given, name) for name in sent})
-    record_id = current.memory
     if fact.note != current.fact.note:
-        fact = await _drop_record(connection, scope, replace(current, fact=fact))
-        record_id = await _add_record(connection, scope, fact, vectors)
-    await facts.update(connection, scope, Version(fact, record_id))
+        assert current.memory
+        await memories.rewrite(connection, scope, _record(fact, current.memory, vectors))
+    await facts.update(connection, scope, replace(current, fact=fact))
     return fact
 
 
@@ -160,10 +159,16 @@ async def _succeed(
 ) -> Fact:
     # An import may have brought back a history that is shorter than the one that was purged.
     number = max(latest.fact.version if latest else 0, await facts.purged_version(connection, scope, given.key))
+    outdated = await links.superseded_by(connection, scope, [latest.memory]) if latest and latest.memory else []
     starts = await _end(connection, scope, latest) if latest else clock.now()
     evidence = [memory_id for memory_id in given.evidence if not latest or memory_id != latest.memory]
     fact = structs.replace(given, version=number + 1, valid_from=starts, evidence=evidence)
-    await facts.add(connection, scope, Version(fact, await _add_record(connection, scope, fact, vectors)))
+    record_id = clock.new_id()
+    await memories.insert(connection, scope, [_record(fact, record_id, vectors)])
+    await facts.add(connection, scope, Version(fact, record_id))
+    # A note that the old value had replaced is no truer under the new one.
+    for record in (await reads.by_id(connection, scope, outdated, 0)).values():
+        await supersession.attach(connection, scope, record, to=record_id)
     return fact
 
 
@@ -177,10 +182,9 @@ async def _end(connection: Connection, scope: Scope, latest: Version) -> datetim
     return ends
 
 
-async def _add_record(connection: Connection, scope: Scope, fact: Fact, vectors: Vectors | None) -> UUID:
-    memory = record_of(fact, clock.new_id())
-    await memories.insert(connection, scope, [NewRecord(Record(memory), word_list(memory.content), vectors)])
-    return memory.id
+def _record(fact: Fact, record_id: UUID, vectors: Vectors | None) -> NewRecord:
+    memory = record_of(fact, record_id)
+    return NewRecord(Record(memory), word_list(memory.content), vectors)
 
 
 async def _drop_record(connection: Connection, scope: Scope, version: Version) -> Fact:

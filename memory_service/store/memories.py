@@ -90,6 +90,16 @@ async def update(connection: Connection, scope: Scope, before: Memory, after: Re
         await passages.reshelve(connection, scope.id, memory.id, shelf)
 
 
+async def rewrite(connection: Connection, scope: Scope, new: NewRecord) -> None:
+    """Give a record that is not noise another text. It keeps its id, and so its links and outcomes."""
+    memory = new.record.memory
+    await connection.execute(
+        SQL["rewrite"], scope.id, memory.id, memory.content, memory.checksum, cues.of(memory.content)
+    )
+    await word_index.replace_words(connection, scope.id, memory.id, new.words)
+    await passages.replace(connection, scope.id, {memory.id: new.vectors})
+
+
 async def delete(connection: Connection, scope: Scope, *ids: UUID) -> None:
     await word_index.take_out(connection, scope.id, *ids)
     await facts.drop_evidence(connection, scope, await facts.cited(connection, scope, ids))

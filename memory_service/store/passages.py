@@ -107,7 +107,7 @@ async def extend_lease(connection: Connection, scope: int, ids: Sequence[UUID], 
     await connection.execute(SQL["extend_lease"], scope, ids, until)
 
 
-async def replace(connection: Connection, scope: int, vectors: Mapping[UUID, Vectors]) -> None:
+async def replace(connection: Connection, scope: int, vectors: Mapping[UUID, Vectors | None]) -> None:
     """Swap whatever passages these records have for new ones. Needs a transaction."""
     held = await connection.fetch(SQL["hold_records"], scope, list(vectors))
     if held:

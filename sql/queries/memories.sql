@@ -37,6 +37,9 @@ SET shelf = $3, tier_chosen = $4, kind = $5, tier = $6, basis = $7, reason = $8,
     metadata = $12, outcomes = $13, superseded_by = $14
 WHERE scope = $1 AND id = $2
 
+-- name: rewrite
+UPDATE memories SET content = $3, checksum = $4, cues = $5 WHERE scope = $1 AND id = $2
+
 -- name: delete
 -- Word lists, passages, links, outcomes and placements go with it.
 DELETE FROM memories WHERE scope = $1 AND id = $2

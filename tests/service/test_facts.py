@@ -1,5 +1,6 @@
 import asyncio
 import json
+from hashlib import sha256
 from itertools import pairwise
 
 import pytest
@@ -129,3 +130,30 @@ async def test_evidence_is_a_memory_of_the_same_project(api):
     response = await api.put("/v1/facts", json={"key": "k", "value": 1, "evidence": [elsewhere["id"]]})
     assert response.status_code in (404, 422)
     assert "`evidence`" in response.json()["detail"]
+
+
+async def test_a_new_note_keeps_the_id_links_and_outcomes_of_the_record(api):
+    await api.set_fact("port", 7000, note="quokka")
+    [record] = (await api.ok("GET", "/v1/recent"))["results"]
+    other, path = await api.note("The proxy is set up by hand."), f"/v1/memories/{record['id']}"
+    await api.ok("POST", "/v1/links", {"from_id": other["id"], "to_id": record["id"], "relation": "relates_to"})
+    await api.ok("POST", f"{path}/outcomes", {"result": "failure"})
+    await api.set_fact("port", 7000, note="wombat")
+    after = await api.ok("GET", path)
+    assert (after["content"], after["outcomes"]["failures"]) == ("port = 7000\nwombat", 1)
+    assert after["checksum"] == sha256(after["content"].encode()).hexdigest()
+    assert [one["id"] for one in (await api.ok("GET", f"{path}/lineage"))["related"]] == [other["id"]]
+    hit = (await api.search("wombat", explain=True))["results"][0]
+    assert (hit["id"], hit["passage"], hit["explain"]["coverage"]) == (record["id"], after["content"], 1)
+    assert not any(one["explain"]["bm25"] for one in (await api.search("quokka", explain=True))["results"])
+
+
+async def test_a_note_that_a_fact_superseded_returns_only_when_the_fact_is_retracted(api):
+    await api.set_fact("port", 7000)
+    [record] = (await api.ok("GET", "/v1/recent"))["results"]
+    old = await api.note("The port is 6000.")
+    await api.ok("POST", "/v1/links", {"from_id": record["id"], "to_id": old["id"], "relation": "supersedes"})
+    await api.set_fact("port", 7100)
+    assert await api.listed() == ["port = 7100"]
+    await api.ok("DELETE", "/v1/facts", key="port")
+    assert await api.listed() == ["The port is 6000."]
