@@ -11,10 +11,11 @@ from memory_service.protocol.errors import invalid, too_large
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LT, _GT = r"(?:<|&(?:amp;)?lt;|\\u003c)", r"(?:>|&(?:amp;)?gt;|\\u003e)"
-# A block that was cut off before its end is still our own output.
+_OPENING = rf"{_LT}{WRAPPER}{_GT}(?:[\s>]|\\[nr]){{0,16}}{re.escape(OPENING_LINE)}"
 _CONTEXT_BLOCK = re.compile(
-    rf"{_LT}{WRAPPER}{_GT}(?:[\s>]|\\[nr]){{0,16}}{re.escape(OPENING_LINE)}.*?(?:{_LT}/{WRAPPER}{_GT}|\Z)", re.DOTALL
+    rf"{_OPENING}(?P<body>.*?)(?:(?P<closing>{_LT}/{WRAPPER}{_GT})|(?={_OPENING})|\Z)", re.DOTALL
 )
+_ENTRY = re.compile(r"\[[0-9a-f-]{36}\] \w++, .*+(?:\n[ >].*+)*+")
 
 
 def repair(text: str) -> str:
@@ -23,7 +24,14 @@ def repair(text: str) -> str:
 
 
 def remove_context_blocks(text: str) -> str:
-    return _CONTEXT_BLOCK.sub("", text) if OPENING_LINE in text else text
+    return _CONTEXT_BLOCK.sub(_after_the_block, text) if OPENING_LINE in text else text
+
+
+def _after_the_block(block: re.Match[str]) -> str:
+    """A block that was cut off is still our own output, but what follows its last entry is the caller's."""
+    if block["closing"]:
+        return ""
+    return block["body"][max((entry.end() for entry in _ENTRY.finditer(block["body"])), default=0) :]
 
 
 class Cleaner:
@@ -109,4 +117,4 @@ class Cleaner:
 def refuse_secrets(field: str, secrets: list[str]) -> None:
     if secrets:
         why = f"holds a secret ({', '.join(secrets)}) and must stay exact; name where the secret is kept instead"
-        raise invalid(field, why, "secret_refused")
+        raise invalid(field, why + ", as in ${NAME}", "secret_refused")

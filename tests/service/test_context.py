@@ -156,3 +156,12 @@ async def test_the_service_never_learns_its_own_output(api):
         assert len(receipt["warnings"]) == 1
         assert (await api.post("/v1/capture", json={"content": echo})).status_code == 422
     assert sum("quokka" in content for content in await api.listed(limit=200)) == 1
+
+
+async def test_what_follows_a_block_that_was_cut_off_is_kept(api):
+    await api.note("The quokka rule.\n\nIt has a second paragraph.")
+    echo = (await api.context())["text"]
+    cut, opening = echo[: echo.index("paragraph")], echo[: echo.index("\n\n")]
+    for number, block in enumerate((cut, html.escape(cut), cut.replace("\n", "\r\n"), opening)):
+        stored = await api.note(f"{number}\n{block}\nWe chose Kafka.\n{echo}\nDone.\n{block}")
+        assert stored["content"].split() == [str(number), "We", "chose", "Kafka.", "Done."]
