@@ -1,6 +1,7 @@
 """From an HTTP request to the input of an operation."""
 
 from collections.abc import AsyncIterator
+from hashlib import sha256
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -11,7 +12,7 @@ from memory_service.protocol.base import Operation
 from memory_service.protocol.errors import ServiceError, invalid, too_large
 from memory_service.protocol.health import Nothing
 from memory_service.protocol.links import UNLINK
-from memory_service.protocol.memories import CAPTURE
+from memory_service.protocol.memories import CAPTURE, CAPTURE_BATCH
 from memory_service.protocol.reading import from_query, read, unknown_name
 from memory_service.service import threads
 
@@ -31,11 +32,21 @@ async def read_input(request: HttpRequest, operation: Operation[..., Any]) -> ba
             if name in data:
                 raise unknown_name(name, set(operation.request_type.__struct_fields__) - {name})
             data[name] = value
-        if operation is CAPTURE and (key := request.headers.get("idempotency-key")):
-            if data.get("idempotency_key") not in (None, key):
-                raise invalid("idempotency_key", "differs from the Idempotency-Key header; send one of them")
-            data["idempotency_key"] = key
+        if key := request.headers.get("idempotency-key"):
+            _apply_key(operation, data, key)
     return read(operation.request_type, data)
+
+
+def _apply_key(operation: Operation[..., Any], data: dict[str, Any], key: str) -> None:
+    if operation is CAPTURE:
+        if data.get("idempotency_key") not in (None, key):
+            raise invalid("idempotency_key", "differs from the Idempotency-Key header; send one of them")
+        data["idempotency_key"] = key
+    elif operation is CAPTURE_BATCH and isinstance(items := data.get("items"), list):
+        stem = sha256(key.encode()).hexdigest()  # so that the longest key leaves room for a position
+        for position, item in enumerate(items):
+            if isinstance(item, dict) and item.get("idempotency_key") is None:
+                item["idempotency_key"] = f"{stem}:{position}"
 
 
 async def _around_a_body(request: HttpRequest, shape: type[base.Request], field: str) -> base.Request:

@@ -12,7 +12,7 @@ from memory_service.api import problems
 from memory_service.api.doors import doors
 from memory_service.protocol.base import Operation
 from memory_service.protocol.errors import Problem
-from memory_service.protocol.memories import CAPTURE, CaptureBatch
+from memory_service.protocol.memories import CAPTURE, CAPTURE_BATCH, CaptureBatch
 from memory_service.service import catalog
 
 Json = dict[str, Any]
@@ -74,7 +74,7 @@ def _operation(operation: Operation[..., Any], schemas: Json) -> Json:
     else:
         body = _without(request, in_path) if in_path else _ref(operation.request_type)
         described["requestBody"] = {"required": True, "content": _content("application/json", body)}
-    if operation is CAPTURE:
+    if operation in (CAPTURE, CAPTURE_BATCH):
         header = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string", "maxLength": 256}}
         described["parameters"].append(header)
     return described | {

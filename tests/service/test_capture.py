@@ -161,3 +161,11 @@ async def test_a_bad_item_stops_no_other_and_a_batch_sees_its_own_items(api):
     outcomes = [result.get("status") or result["error"]["status"] for result in results]
     assert outcomes == ["stored", 422, 422, "duplicate", "stored", 409, 404, "duplicate"]
     assert await api.listed() == ["ok", note["content"]]
+
+
+async def test_a_batch_that_is_sent_again_with_its_header_stores_nothing_twice(api):
+    event = {"content": "Stop", "kind": "hook_event"}
+    body = {"items": [event, event, event | {"idempotency_key": "own"}]}
+    for key, expected in (("a", ["stored"] * 3), ("a", ["duplicate"] * 3), ("b", ["stored", "stored", "duplicate"])):
+        response = await api.post("/v1/capture/batch", json=body, headers={"Idempotency-Key": key * 256})
+        assert [result["status"] for result in response.json()["results"]] == expected
