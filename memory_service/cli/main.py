@@ -24,6 +24,7 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        command.short_help = command.get_short_help_str(limit=200)  # wrapped in the list of commands, not cut off
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

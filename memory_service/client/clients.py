@@ -13,6 +13,7 @@ from memory_service.client.methods import Methods
 from memory_service.local.address import api_key, is_local, service_url
 from memory_service.protocol.archive import Imported
 from memory_service.protocol.base import Operation, Request
+from memory_service.protocol.errors import ServiceError
 
 R = TypeVar("R")
 
@@ -22,6 +23,8 @@ class _Base(Methods):
         self.url = (url or service_url()).rstrip("/")
         self._retries = retries
         key = key or api_key(self.url)
+        if key and not (key.isascii() and key.isprintable()):
+            raise ServiceError(401, "invalid_key", "The API key holds a character that no key has; copy it again.")
         local = is_local(self.url)
         self._options: dict[str, Any] = {
             "base_url": self.url,

@@ -21,6 +21,14 @@ T = TypeVar("T", bound=Request)
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _PLAIN_NAME = re.compile(r"[\w .-]{1,40}", re.ASCII)
+_IN_PLAIN_WORDS = (
+    (r"Expected `str` of length >= 1", "is blank; send some text"),
+    (r"Expected `str` of length <= (\d+)", r"is over \1 characters; shorten it"),
+    (r"Expected `array` of length <= (\d+)", r"has over \1 items; send fewer"),
+    (r"Expected `int` <= (\d+)", r"must be at most \1"),
+    (r"Expected `int` >= (\d+)", r"must be at least \1"),
+    (r"Invalid UUID", "is not an id; give the whole id of a memory, a UUID"),
+)
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,7 @@ def split_list(text: str) -> list[str]:
     """The items of one string that holds a JSON list, or that has commas."""
     if text.lstrip().startswith("["):
         try:
-            return msgspec.json.decode(text, type=list[str])
+            return [str(item) for item in msgspec.json.decode(text, type=list[str | int])]
         except ValueError:
             pass
     return [item for item in text.split(",") if item.strip()]
@@ -130,12 +138,19 @@ def _converter(annotation: Any, shape: inspect.Type) -> Callable[[Any], Any]:
         try:
             return msgspec.structs.astuple(msgspec.convert([value], holder, builtin_types=(datetime,)))[0]
         except msgspec.ValidationError as error:
-            why = str(error).partition(" - at `")[0]
-            raise ValueError(f"is not valid: {why[0].lower()}{why[1:]}") from None
+            raise ValueError(_explained(str(error).partition(" - at `")[0])) from None
         except UnicodeError:
             raise ValueError("is not valid: it holds a lone surrogate") from None
 
     return convert
+
+
+def _explained(why: str) -> str:
+    """msgspec says what it expected; the caller also needs the fix."""
+    for pattern, words in _IN_PLAIN_WORDS:
+        if match := re.fullmatch(pattern, why):
+            return match.expand(words)
+    return f"is not valid: {why[0].lower()}{why[1:]}"
 
 
 def _choice(choices: type[Enum], value: object) -> Enum:

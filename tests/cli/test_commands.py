@@ -78,3 +78,8 @@ async def test_the_demo_needs_no_service_and_keeps_nothing(tmp_path):
     assert ("advisory locks" in quiet, "user_prompt, cold" in quiet.replace(" ·", ",")) == (True, False)
     assert "keeps timing out" in loud or "run the tests" in loud
     assert list(tmp_path.iterdir()) == []
+
+
+async def test_the_list_of_commands_cuts_no_sentence_short(cli):
+    code, output, _ = await cli("--help")
+    assert (code, "..." in output.partition("Commands:")[2]) == (0, False)

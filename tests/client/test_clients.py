@@ -83,3 +83,10 @@ async def test_retries_end(client):
     with pytest.raises(Unreachable, match=client.url):
         await client.search("anything")
     assert len(sent) == 4
+
+
+@pytest.mark.parametrize("key", ["“msk_pasted”", "msk_two\nlines"])
+def test_a_badly_pasted_key_is_refused_without_being_shown(key):
+    with pytest.raises(ServiceError, match="copy it again") as refusal:
+        Client(api_key=key)
+    assert "msk_" not in refusal.value.detail

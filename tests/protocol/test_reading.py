@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from memory_service.protocol import jsontext
 from memory_service.protocol.errors import ServiceError
-from memory_service.protocol.memories import Capture
-from memory_service.protocol.reading import read
+from memory_service.protocol.memories import Capture, CaptureBatch
+from memory_service.protocol.reading import read, split_list
 from memory_service.protocol.recall import Search
 from memory_service.protocol.times import read_time
 
@@ -50,3 +50,23 @@ def test_any_value_is_read_or_refused_by_its_field(shape, data, value):
     except ServiceError as refusal:
         outcome = refusal
     assert isinstance(outcome, shape) or (outcome.status, field in outcome.detail) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "data", "detail"),
+    [
+        (Capture, {"content": ""}, "`content` is blank; send some text."),
+        (Capture, {"content": "x", "supersedes": "0194f3c2"}, "`supersedes` is not an id; give the whole id"),
+        (CaptureBatch, {"items": [{}] * 1001}, "`items` has over 1000 items; send fewer."),
+        (Search, {"query": "x" * 64_001}, "`query` is over 64000 characters; shorten it."),
+        (Search, {"query": "x", "limit": 201}, "`limit` must be at most 200."),
+        (Search, {"query": "x", "limit": 0}, "`limit` must be at least 1."),
+    ],
+)
+def test_a_value_out_of_bounds_is_refused_with_its_fix(shape, data, detail):
+    with pytest.raises(ServiceError, match=detail):
+        read(shape, data)
+
+
+def test_a_number_does_not_turn_a_json_list_into_text_with_commas():
+    assert split_list('["release", 2026]') == ["release", "2026"]
