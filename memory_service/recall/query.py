@@ -80,12 +80,12 @@ class _Writer:
             conditions.append(_TRAITS[selection.trait].format(m=m))
         return "".join(f" AND {condition}" for condition in conditions)
 
-    def narrowing_through(self, alias: str, selection: Selection) -> str:
-        """The same, for a row of an index table."""
-        if not selection.is_narrowed:
+    def narrowing_through(self, alias: str, side: Selection) -> str:
+        """The same, for a row of an index table. The shelf is named again so that a partial index can serve."""
+        if not side.is_narrowed:
             return ""
         return f""" AND EXISTS (SELECT FROM memories m WHERE {self.in_scope_of("m", alias)} AND m.id = {alias}.memory
-            {self.narrowing("m", selection)})"""
+            AND {self.matching("m", side)})"""
 
 
 _OUTCOMES = {
@@ -200,6 +200,13 @@ def nearest(side: Selection, model: int, dimensions: int, vector: object, scan: 
     if scan is Scan.EXACT_BY_RECORD:
         found = f"* FROM (SELECT DISTINCT ON (p.scope, p.memory) {found} ORDER BY p.scope, p.memory, distance) best"
     return sql.done(f"SELECT {found} ORDER BY distance LIMIT {limit:d}")
+
+
+def times(selection: Selection, ids: Sequence[UUID]) -> Statement:
+    sql = _Writer(selection)
+    return sql.done(f"""
+        SELECT uuid_send(m.id), date_part('epoch', m.occurred_at) FROM memories m
+        WHERE {sql.in_scopes("m")} AND m.id = ANY({sql.value(ids, "uuid[]")})""")
 
 
 def surroundings(selection: Selection, ids: Sequence[UUID], reach: int) -> Statement:

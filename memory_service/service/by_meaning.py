@@ -28,19 +28,19 @@ async def nearest(
 ) -> dict[bytes, VectorMatch]:
     passages_per_record = 1 + size.words // max(size.records, 1) / _WORDS_PER_PASSAGE
     scannable = int(EXACT_SCAN_PASSAGES / passages_per_record)
-    sides = selection.sides()
+    lookups = [(side, wanted) for side in selection.sides()]
     if period and size.records > scannable:  # among so many, the nearest of all may hold nothing of the period
         start, end = period.spans[0]
-        sides += selection.during(start, end + period.grace).sides()
+        lookups += [(side, wanted // 4) for side in selection.during(start, end + period.grace).sides()]
     matches: dict[bytes, VectorMatch] = {}
-    for side in sides:
+    for side, most in lookups:
         few = size.records <= scannable
         if not few and (side.is_narrowed or not selection.is_ordinary):
             few = await reads.count(connection, side, scannable + 1) <= scannable
         scan = Scan.EXACT if few else Scan.INDEX
-        found, passages = await reads.nearest(connection, side, model, vector, scan, wanted)
-        crowded = passages == wanted and len(found) < wanted / 4
-        if crowded or (scan is Scan.INDEX and passages < wanted):  # the index gives up among other projects' vectors
-            found, _ = await reads.nearest(connection, side, model, vector, Scan.EXACT_BY_RECORD, wanted)
+        found, passages = await reads.nearest(connection, side, model, vector, scan, most)
+        crowded = passages == most and len(found) < most / 4
+        if crowded or (scan is Scan.INDEX and passages < most):  # the index gives up among other projects' vectors
+            found, _ = await reads.nearest(connection, side, model, vector, Scan.EXACT_BY_RECORD, most)
         matches |= found
     return matches

@@ -91,7 +91,11 @@ async def _ranked(
         direct = {key.bytes: UNMATCHED for _, key in newest} or direct
     if not direct:
         return []
-    seeds = islice(direct, None if period else max(SEEDS, limit))  # a weak match may win by its date
+    most = max(SEEDS, limit)
+    seeds = set(islice(direct, most))
+    if period:  # a weaker match may win by its date
+        times = await reads.times(connection, lookup.selection, direct)
+        seeds.update(islice((key for key in direct if key in times and period.share(times[key], 1)), most))
     surroundings = await reads.surroundings(connection, lookup.selection, seeds, conversation.REACH)
     question = Question(cues.asks_when(found.query), cues.speakers(texts))
     return ranking.rank(direct, surroundings, lookup.matches, question, period)

@@ -90,6 +90,11 @@ async def nearest(
     return {memory.bytes: VectorMatch(-distance, start, stop) for memory, start, stop, distance in rows}, len(rows)
 
 
+async def times(connection: Connection, selection: Selection, keys: Iterable[bytes]) -> dict[bytes, float]:
+    """When each record occurred, in epoch seconds."""
+    return {row[0]: row[1] for row in await fetch(connection, query.times(selection, _uuids(keys)))}
+
+
 async def surroundings(
     connection: Connection, selection: Selection, keys: Iterable[bytes], reach: int
 ) -> list[Surroundings]:

@@ -1,6 +1,7 @@
 """At scale, each read takes its index, and the vector index finds what an exact scan finds."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -126,6 +127,7 @@ async def test_large_reads_stop_early(crowd):
     for index, most_rows, statement in (
         ("passages_ordinary_", 300, nearest(crowd, theirs, Scan.INDEX)),
         ("passages_shelved_", 300, nearest(crowd, noise, Scan.INDEX)),
+        ("memories_session", 100, nearest(crowd, replace(theirs, equal=(("session_id", "s7"),)), Scan.EXACT)),
         ("memories_recent", 30, query.newest(theirs, 20, deep_cursor)),
         ("memories_recent_shelved", 30, query.newest(noise, 20)),
         ("postings_pkey", 1100, query.postings(theirs, TERMS, 1000)),
