@@ -90,9 +90,12 @@ class Cleaner:
 
     def json(self, field: str, value: Any, max_bytes: int) -> Any:
         """Any JSON value, repaired and within its limits."""
+        refusal = too_large(field, max_bytes, "put long text in a memory's content")
+        if _has_more_values(value, max_bytes):  # each takes a byte, and counting them is far quicker than repair
+            raise refusal
         value = self._repaired_json(field, value, limits.JSON_DEPTH)
         if len(jsontext.encode(value)) > max_bytes:
-            raise too_large(field, max_bytes, "put long text in a memory's content")
+            raise refusal
         return value
 
     def _repaired_json(self, field: str, value: Any, depth_left: int) -> Any:
@@ -112,6 +115,16 @@ class Cleaner:
     def _warn_of_secrets(self, field: str, secrets: list[str]) -> None:
         if secrets:
             self.warn("secret_redacted", f"A secret in `{field}` was redacted ({', '.join(secrets)}).")
+
+
+def _has_more_values(value: Any, most: int) -> bool:
+    values = [value]
+    for one in values:
+        if isinstance(one, dict | list):
+            values += one.values() if isinstance(one, dict) else one
+            if len(values) > most:
+                return True
+    return False
 
 
 def refuse_secrets(field: str, secrets: list[str]) -> None:

@@ -4,13 +4,15 @@ import re
 from enum import StrEnum
 from typing import Self
 
+from memory_service.protocol.limits import NAME_CHARS
+
 
 class Choice(StrEnum):
     """An enumeration that is read in any case, with `-`, `_` or a space between words."""
 
     @classmethod
     def _missing_(cls, value: object) -> Self | None:
-        spelled = re.sub(r"[\s_-]+", "_", str(value).strip().lower())
+        spelled = re.sub(r"[\s_-]+", "_", str(value).strip()[:NAME_CHARS].lower())
         return next((member for member in cls if member.value == spelled), None)
 
 

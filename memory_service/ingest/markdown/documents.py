@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from memory_service.ingest.dates import read_date
@@ -60,13 +61,12 @@ class Document:
             return self.declared_type
         if PurePosixPath(self.place.path).name.lower() in _AGENT_INSTRUCTIONS:
             return "convention"
-        if _is_decision_record(self.place):
-            deciding = (
-                one for one in self.sections if any(folded(name) in _DECISION_HEADINGS for name in one.headings)
-            )
-            if section is next(deciding, self.sections[0]):
-                return "decision"
-        return "reference"
+        return "decision" if _is_decision_record(self.place) and section is self._deciding else "reference"
+
+    @cached_property
+    def _deciding(self) -> Section:
+        headed = (one for one in self.sections if any(folded(name) in _DECISION_HEADINGS for name in one.headings))
+        return next(headed, self.sections[0])
 
 
 def document_of(file: Path, text: str, warn: Warn) -> Document:

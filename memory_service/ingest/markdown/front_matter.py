@@ -11,7 +11,7 @@ from memory_service.ingest.decoding import line_at
 from memory_service.ingest.report import Unreadable
 
 _BLOCK = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(|.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_OPENS_WITH_A_FIELD = re.compile(r"""(?:\s*+#.*\n)*+\s*+(?:["']?[\w -]+["']?[ \t]*[:=]|\Z)""")
+_OPENS_WITH_A_FIELD = re.compile(r"""(?:\s*+#.*\n)*+\s*+(?:["']?[\w -]++["']?[ \t]*[:=]|\Z)""")
 
 
 class Field(NamedTuple):
@@ -92,10 +92,10 @@ def _toml(block: str, start: int) -> dict[str, Field]:
         line = re.match(r"line (\d+)", place)
         raise Unreadable(f"it is not TOML: {why}", start + (int(line[1]) - 1 if line else 0)) from None
     fields = {}
+    lines = {re.split(r"[\s=]", line, maxsplit=1)[0]: n for n, line in reversed(list(enumerate(block.split("\n"))))}
     for name, value in table.items():
         values = [str(one) for one in (value if isinstance(value, list) else [value]) if not isinstance(one, dict)]
-        line_start = re.search(rf"(?m)^{re.escape(name)}\b|\Z", block)
-        line_number = start + line_at(block, line_start.start() if line_start else 0) - 1
+        line_number = start + lines.get(name, 0)
         fields[_folded(name)] = Field([one for one in values if one], isinstance(value, list), line_number)
     return fields
 
