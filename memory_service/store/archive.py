@@ -16,6 +16,7 @@ from memory_service.protocol.archive import (
     PlacementLine,
     PurgedFactLine,
 )
+from memory_service.store import citus
 from memory_service.store.database import Database
 from memory_service.store.scopes import Scope
 from memory_service.store.sql import statements
@@ -39,6 +40,7 @@ _JSON_COLUMNS = ("metadata", "value")
 async def snapshot(database: Database) -> AsyncIterator[Connection]:
     """A connection that sees the store as it was at its first read, and holds up no writer."""
     async with database.connection() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        await citus.begin_snapshots(connection)
         yield connection
 
 

@@ -39,8 +39,15 @@ async def distribute(connection: Connection, tables: Sequence[str], shards: int 
 
 
 async def prepare_transaction(connection: Connection) -> None:
-    """For one that changes several tables which refer to each other."""
+    """For one whose steps must all go through the same connection to each node."""
     await connection.execute(SQL["prepare_transaction"])
+
+
+async def begin_snapshots(connection: Connection) -> None:
+    """Each node takes its own when it is first asked, so ask them all at once. It does nothing without Citus."""
+    if await is_distributed(connection):
+        await prepare_transaction(connection)
+        await connection.execute(SQL["touch_every_shard"])
 
 
 async def spread(connection: Connection) -> tuple[int, int]:

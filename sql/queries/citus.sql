@@ -31,6 +31,9 @@ SELECT create_distributed_table($1::text::regclass, 'scope', colocate_with => 't
 -- name: drop_local_rows
 SELECT truncate_local_data_after_distributing_table($1::text::regclass)
 
+-- name: touch_every_shard
+SELECT count(*) FROM totals
+
 -- name: spread
 SELECT count(DISTINCT shardid), count(DISTINCT groupid)
 FROM pg_dist_shard JOIN pg_dist_placement USING (shardid) WHERE logicalrelid = 'totals'::regclass

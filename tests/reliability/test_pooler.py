@@ -104,7 +104,10 @@ async def test_one_process_after_another_exports_through_the_same_session(api, s
 
 
 async def test_a_direct_connection_keeps_its_statements_and_leaves_the_role_alone(server_url, settings):
-    async with new_database(server_url) as url, running(replace(settings, database_url=url), no_model) as api:
+    async with (
+        new_database(server_url, citus=False) as url,
+        running(replace(settings, database_url=url), no_model) as api,
+    ):
         await api.note("Prepared")
         async with api.service.database.connection() as connection:
             assert await connection.fetchval("SELECT count(*) FROM pg_prepared_statements")

@@ -70,7 +70,7 @@ async def test_an_interrupted_upgrade_changes_nothing_and_the_next_start_makes_i
         await gate.execute("SELECT pg_terminate_backend($1)", half_way)
         with pytest.raises(SetupError, match="connection was lost"):
             await upgrade
-    assert sorted((await everything_stored(settings.database_url)).splitlines()) == sorted(before.splitlines())
+    assert await everything_stored(settings.database_url) == before
     await assert_upgraded_once(settings, seen)
 
 

@@ -97,4 +97,4 @@ async def everything_stored(url):
     async with connected(url) as connection:
         tables = await connection.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
         rows = [row for (table,) in tables for row in await connection.fetch(f'SELECT t::text FROM "{table}" t')]
-    return "\n".join(row[0] for row in rows)
+    return "\n".join(sorted(row[0] for row in rows))
