@@ -47,6 +47,10 @@ def _show(preview: Removal) -> None:
     click.echo(safe(_summary(preview)) if preview.records else "Nothing to delete.")
     if preview.spared_evidence:
         note(f"Spared as the evidence of a fact: {counted(preview.spared_evidence, 'record')}.")
+    if preview.spared_successors:
+        note(
+            f"Spared, so that what they supersede stays out of recall: {counted(preview.spared_successors, 'record')}."
+        )
     if preview.spared_facts:
         note(f"Spared: {counted(preview.spared_facts, 'fact')}. `memory-service fact retract` ends one.")
 

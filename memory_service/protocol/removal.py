@@ -39,6 +39,7 @@ class Removal(Struct, kw_only=True):
     examples: list[Memory]
     spared_evidence: int
     spared_facts: int
+    spared_successors: Annotated[int, Meta(description="With `tiers` cold: those that supersede a warmer record.")]
     confirmation: str | None
 
 

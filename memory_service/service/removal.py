@@ -11,7 +11,7 @@ from msgspec import structs
 
 from memory_service.capture import names
 from memory_service.protocol.errors import ServiceError, invalid
-from memory_service.protocol.kinds import Kind
+from memory_service.protocol.kinds import Kind, Tier
 from memory_service.protocol.memories import Memory
 from memory_service.protocol.recall import Filters
 from memory_service.protocol.removal import FORGET_MATCHING, ForgetMatching, Removal
@@ -21,7 +21,7 @@ from memory_service.service import cursors, supersession
 from memory_service.service.caller import Caller
 from memory_service.service.core import Service, serves
 from memory_service.service.projects import View
-from memory_service.store import facts, memories, reads
+from memory_service.store import facts, links, memories, reads
 from memory_service.store.scopes import Scope
 from memory_service.store.types import Connection
 
@@ -40,16 +40,19 @@ class _Tally:
     examples: list[Memory] = field(default_factory=list)
     spared_evidence: int = 0
     spared_facts: int = 0
+    spared_successors: int = 0
     latest: datetime | None = None
     digest: bytes = b""
 
-    def doomed(self, matches: Iterable[Memory], evidence: set[UUID]) -> list[Memory]:
+    def doomed(self, matches: Iterable[Memory], evidence: set[UUID], successors: set[UUID | None]) -> list[Memory]:
         found = []
         for memory in matches:
             if memory.fact_key is not None:
                 self.spared_facts += 1
             elif memory.id in evidence and not self.include_evidence:
                 self.spared_evidence += 1
+            elif memory.id in successors:
+                self.spared_successors += 1
             elif self.created_until is None or memory.created_at <= self.created_until:
                 found.append(memory)
                 self.by_project[memory.project] += 1
@@ -68,6 +71,7 @@ class _Tally:
             examples=[_opening(memory) for memory in reversed(self.examples)],
             spared_evidence=self.spared_evidence,
             spared_facts=self.spared_facts,
+            spared_successors=self.spared_successors,
             confirmation=cursors.write((self.latest, self.digest)) if self.latest and not deleted else None,
         )
 
@@ -105,6 +109,7 @@ def _confirmed(confirmation: str) -> tuple[datetime, bytes]:
 
 
 async def _walk(service: Service, view: View, tally: _Tally, *, delete: bool) -> _Tally:
+    pruning = set(view.selection.tiers or ()) == {Tier.COLD}
     for scope in map(Scope._make, view.projects.items()):
         selection, before = replace(view.selection, scopes=(scope.id,)), None
         while True:
@@ -113,13 +118,20 @@ async def _walk(service: Service, view: View, tally: _Tally, *, delete: bool) ->
                 ids = [memory_id for _, memory_id in keys]
                 records = await reads.records(connection, selection, view.projects, ids, _EXAMPLE_CHARS + 1)
                 evidence = await facts.cited(connection, scope, ids)
-                doomed = tally.doomed((record.memory for record in records.values()), evidence)
+                successors = await _successors(connection, scope, ids) if pruning else set()
+                doomed = tally.doomed((record.memory for record in records.values()), evidence, successors)
                 if delete and doomed:
                     await _delete(connection, scope, doomed)
             if len(keys) < _TOGETHER:
                 break
             before = keys[-1]
     return tally
+
+
+async def _successors(connection: Connection, scope: Scope, ids: list[UUID]) -> set[UUID | None]:
+    """Those that supersede a warm or durable record, which would be current again without them."""
+    older = await reads.by_id(connection, scope, await links.superseded_by(connection, scope, ids), 0)
+    return {record.memory.superseded_by for record in older.values() if record.memory.tier is not Tier.COLD}
 
 
 async def _delete(connection: Connection, scope: Scope, doomed: list[Memory]) -> None:

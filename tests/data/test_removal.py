@@ -118,6 +118,19 @@ async def test_prune_shows_asks_and_takes_only_old_cold_records_that_no_fact_cit
     assert (await cli("prune", "--older-than", "3m"))[0] == 2
 
 
+async def test_prune_brings_no_removed_section_back(api, cli, tmp_path):
+    page = tmp_path / "rules.md"
+    for text in ("# Kept\nUse pnpm.\n# Dropped\nUse npm.\n", "# Kept\nUse pnpm.\n"):
+        page.write_text(text)
+        assert (await cli("ingest", page, "--project", "shop"))[0] == 0
+    await api.capture("a prompt", kind="user_prompt", project="shop")
+    code, shown, said = await cli("prune", "--older-than", "0h", "--project", "shop", "--yes")
+    assert (code, shown.splitlines()[-1], "stays out of recall: 1 record" in said) == (0, "Forgot 1 record", True)
+    assert [content.splitlines()[-1] for content in await api.listed()] == ["Use pnpm."]
+    assert (await cli("forget", "--project", "shop", "--yes"))[0] == 0
+    assert not await contents(api)
+
+
 async def test_forget_wants_an_id_or_a_filter_and_a_checkout_is_neither(api, cli, tmp_path):
     checkout = repository(tmp_path / "shop", "https://example.com/north/shop.git")
     first = await api.note("Here", project="north/shop")
