@@ -21,8 +21,9 @@ def as_text() -> str:
 
 def _sections(context: click.Context) -> Iterator[str]:
     group = context.command
-    if not isinstance(group, click.Group):
+    if not isinstance(group, click.Group) or group.invoke_without_command:
         yield f"## {context.command_path.partition(' ')[2]}\n\n```text\n{context.get_help()}\n```\n"
+    if not isinstance(group, click.Group):
         return
     for name in group.list_commands(context):
         if (command := group.get_command(context, name)) and not command.hidden:
