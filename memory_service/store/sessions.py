@@ -22,7 +22,7 @@ SETTINGS = {
 _NAME = {"application_name": "memory-service"}
 
 
-class _SharingConnection(asyncpg.Connection):  # type: ignore[type-arg]
+class _SharingConnection(asyncpg.Connection):
     def _get_unique_id(self, prefix: str) -> str:
         """A cursor's statement has a name even without the cache, and the driver's names repeat in every process."""
         return f"{prefix}_{uuid4().hex}"

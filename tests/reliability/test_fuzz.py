@@ -16,7 +16,9 @@ from memory_service.connect import json_text
 from memory_service.hooks import shell
 from memory_service.hooks.translate import translate
 from memory_service.ingest.dates import read_date
+from memory_service.ingest.decoding import decode, whole
 from memory_service.ingest.markdown.documents import document_of
+from memory_service.ingest.report import Unreadable
 from memory_service.ingest.rows import rows_of
 from memory_service.local import quick_json
 from memory_service.local.checkout import project_of_remote
@@ -55,7 +57,7 @@ def _shell_call(text):
 
 
 def _document(text):
-    document = document_of(Path(__file__), text, lambda line, message: None)
+    document = document_of(Path(__file__), whole(decode(_bytes(text)).text), lambda line, message: None)
     assert all(document.content(section).strip() for section in document.sections)
 
 
@@ -79,7 +81,7 @@ PARSERS = {
     "date in a file": (read_date, TIMES, [ValueError]),
     "period": (lambda text: named_period(text, NOW), TIMES, []),
     "shell": (_shell_call, SHELL, []),
-    "markdown": (_document, MARKUP, []),
+    "markdown": (_document, MARKUP, [Unreadable]),
     "capture": (_capture, SECRETS, [ServiceError]),
     "remote": (project_of_remote, ADDRESSES, []),
 }
@@ -105,6 +107,6 @@ def test_a_parser_fails_only_by_its_own_refusal(name, data):
     )
 )
 def test_each_reader_of_json_agrees_with_the_standard_library(value):
-    text = json.dumps(whole := {"value": value}, indent=1)
-    assert jsontext.parse(text.encode()) == quick_json.object_in(text.encode()) == json_text.parse(text) == whole
-    assert [row.value for row in rows_of(text)] == [whole]
+    text = json.dumps(sent := {"value": value}, indent=1)
+    assert jsontext.parse(text.encode()) == quick_json.object_in(text.encode()) == json_text.parse(text) == sent
+    assert [row.value for row in rows_of(text)] == [sent]
