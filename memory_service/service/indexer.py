@@ -6,7 +6,7 @@ The queue is in the database and each process leases its share, so nothing is do
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
@@ -96,11 +96,11 @@ class Indexer:
                 now = clock.now()
                 contents = await passages.lease(connection, scope, ids, loaded.model.id, now, now + LEASE)
             if contents:
-                await self._embed(scope, list(contents), list(contents.values()))
+                await self._embed(scope, contents)
         return bool(waiting)
 
-    async def _embed(self, scope: int, ids: Sequence[UUID], contents: Sequence[str]) -> None:
-        renew_at = clock.now() + LEASE / 4
+    async def _embed(self, scope: int, contents: Mapping[UUID, str]) -> None:
+        ids, renew_at = list(contents), clock.now() + LEASE / 4
 
         async def keep_lease() -> None:
             nonlocal renew_at
@@ -110,15 +110,15 @@ class Indexer:
                     await passages.extend_lease(connection, scope, ids, now + LEASE)
 
         try:
-            vectors = await self._inference.embed_later(contents, keep_lease)
+            vectors = await self._inference.embed_later(list(contents.values()), keep_lease)
         except ServiceError:
             raise
         except Exception as error:
             if len(ids) == 1:
                 log.error("The model failed on %s (%s); it will be tried again", ids[0], type(error).__name__)
                 return
-            for memory_id, content in zip(ids, contents, strict=True):  # one bad record must not hold up the others
-                await self._embed(scope, [memory_id], [content])
+            for memory_id, content in contents.items():  # one bad record must not hold up the others
+                await self._embed(scope, {memory_id: content})
             return
         async with self._database.transaction() as connection:
-            await passages.replace(connection, scope, dict(zip(ids, vectors, strict=True)))
+            await passages.replace(connection, scope, dict(zip(ids, vectors, strict=True)), contents)

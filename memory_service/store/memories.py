@@ -97,7 +97,7 @@ async def rewrite(connection: Connection, scope: Scope, new: NewRecord) -> None:
         SQL["rewrite"], scope.id, memory.id, memory.content, memory.checksum, cues.of(memory.content)
     )
     await word_index.replace_words(connection, scope.id, memory.id, new.words)
-    await passages.replace(connection, scope.id, {memory.id: new.vectors})
+    await passages.replace(connection, scope.id, {memory.id: new.vectors}, {memory.id: memory.content})
 
 
 async def delete(connection: Connection, scope: Scope, *ids: UUID) -> None:

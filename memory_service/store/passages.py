@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 from typing import NamedTuple
 from uuid import UUID
 
@@ -107,10 +108,12 @@ async def extend_lease(connection: Connection, scope: int, ids: Sequence[UUID], 
     await connection.execute(SQL["extend_lease"], scope, ids, until)
 
 
-async def replace(connection: Connection, scope: int, vectors: Mapping[UUID, Vectors | None]) -> None:
-    """Swap whatever passages these records have for new ones. Needs a transaction."""
-    held = await connection.fetch(SQL["hold_records"], scope, list(vectors))
-    if held:
+async def replace(
+    connection: Connection, scope: int, vectors: Mapping[UUID, Vectors | None], made_from: Mapping[UUID, str]
+) -> None:
+    """Swap these records' passages for new ones, unless their text has changed meanwhile. Needs a transaction."""
+    found = await connection.fetch(SQL["hold_records"], scope, list(vectors))
+    if held := [row for row in found if row["checksum"] == sha256(made_from[row["id"]].encode()).hexdigest()]:
         await connection.execute(SQL["drop"], scope, [row["id"] for row in held])
         rows = columns((row["id"], Shelf(row["shelf"]), vectors[row["id"]]) for row in held)
         await connection.execute(SQL["add"], scope, *rows)

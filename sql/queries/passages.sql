@@ -38,7 +38,7 @@ SELECT id, content FROM memories WHERE scope = $1 AND id = ANY($2::uuid[]) ORDER
 
 -- name: hold_records
 -- A record that is being changed or deleted right now is left for a later round.
-SELECT id, shelf FROM memories WHERE scope = $1 AND id = ANY($2::uuid[]) FOR NO KEY UPDATE SKIP LOCKED
+SELECT id, shelf, checksum FROM memories WHERE scope = $1 AND id = ANY($2::uuid[]) FOR NO KEY UPDATE SKIP LOCKED
 
 -- name: drop
 DELETE FROM passages WHERE scope = $1 AND memory = ANY($2::uuid[])

@@ -106,6 +106,27 @@ async def test_two_services_share_the_backlog_without_doing_it_twice(settings, e
     assert len(embedded) == len(set(embedded)) >= 300
 
 
+async def test_a_vector_of_a_facts_earlier_note_is_dropped(settings, embedder):
+    stuck, go_on = threading.Event(), threading.Event()
+
+    def hold_the_background(texts):
+        if threading.current_thread().name.startswith("background"):
+            stuck.set()
+            go_on.wait()
+
+    async with running(settings, refuse) as api:
+        await api.set_fact("k", 1, note="The office plants are watered on Fridays.")
+    async with running(settings, lambda: Watched(embedder, hold_the_background)) as api:
+        try:
+            await until(stuck.is_set)
+            await api.set_fact("k", 1, note=REFUNDS)
+            await api.capture_all([{"content": "queued behind it", "source": "prompt"}])
+        finally:
+            go_on.set()
+        await api.embedded()
+        assert len(await api.found("refund policy")) == 1
+
+
 async def test_a_repeated_prompt_is_embedded_once_and_found_each_time(settings, embedder):
     embedded = []
     async with running(settings, lambda: Watched(embedder, embedded.extend)) as api:
