@@ -22,7 +22,7 @@ services:
     image: pgvector/pgvector:pg18
     restart: unless-stopped
     shm_size: 1gb
-    command: [postgres, -c, shared_buffers=512MB, -c, random_page_cost=1.1]
+    command: [postgres, -c, shared_buffers=512MB]
     environment:
       POSTGRES_USER: memory
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}

@@ -17,6 +17,7 @@ SETTINGS = {
     # Every statement is written for an index. A plan made while a table was nearly empty would scan it for ever after.
     "enable_seqscan": "off",
     "jit": "off",
+    "random_page_cost": "1.1",  # the default is for spinning disks, and reads a whole project to join a few of its rows
 }
 
 _NAME = {"application_name": "memory-service"}

@@ -67,7 +67,7 @@ async def test_an_interrupted_upgrade_changes_nothing_and_the_next_start_makes_i
         await gate.execute(f"SELECT pg_advisory_lock({GATE})")
         upgrade = asyncio.create_task(setup.prepare(settings.database_url))
         (half_way,) = await waiting_at_locks(gate, 1)
-        await gate.execute("SELECT pg_terminate_backend($1)", half_way)
+        await gate.execute("SELECT pg_terminate_backend($1::integer)", half_way)
         with pytest.raises(SetupError, match="connection was lost"):
             await upgrade
     assert await everything_stored(settings.database_url) == before
