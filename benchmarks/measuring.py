@@ -80,6 +80,9 @@ class Ours(Http):
     def search(self, query: str, **fields: object) -> Any:
         return self.call("POST", "/v1/search", {"query": query, **fields})
 
+    def found(self, query: str, **fields: object) -> list[str]:
+        return [hit["content"] for hit in self.search(query, **fields)["results"]]
+
     def store(self, captures: Sequence[Capture]) -> None:
         for start in range(0, len(captures), 500):
             results = self.call("POST", "/v1/capture/batch", {"items": captures[start : start + 500]})["results"]

@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import hf_hub_download
 
@@ -24,8 +23,9 @@ class Peer(Http):
         # With a conversation's id it keeps similar turns, and spares itself the search for them.
         self.call("POST", "/api/memories", {"content": content, "conversation_id": "one"})
 
-    def search(self, query: str) -> Any:
-        return self.call("POST", "/api/search", {"query": query, "n_results": 10})
+    def found(self, query: str) -> list[str]:
+        reply = self.call("POST", "/api/search", {"query": query, "n_results": 10})
+        return [hit["memory"]["content"] for hit in reply["results"]]
 
 
 def prepare(home: Path) -> None:

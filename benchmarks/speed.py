@@ -5,9 +5,13 @@ import asyncio
 import json
 import re
 import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
@@ -20,76 +24,62 @@ from memory_service.evaluation.sets import Collection
 CONNECTIONS = 16
 HOOK_EVENTS = 8_000
 STARTS = 5
+BLOCK = 10
 
-Figures = dict[str, float]
+Work = tuple[Callable[[Any], object], Sequence[Any]]
 
 
-def measure_ours(data: Data, home: Path) -> Figures:
+def in_turns(works: dict[str, Work]) -> dict[str, float]:
+    """The median time of each work. They take turns, so that a machine whose speed drifts is fair to all."""
+    times: dict[str, list[float]] = {name: [] for name in works}
+    for start in range(0, max(len(inputs) for _, inputs in works.values()), BLOCK):
+        for name, (work, inputs) in works.items():
+            times[name] += timed(work, inputs[start : start + BLOCK])
+            time.sleep(0.1)  # the peer's threads spin for a while after their work
+    return {name: p50(values) for name, values in times.items()}
+
+
+def measure(data: Data, folder: Path, python: Path | None) -> dict[str, float]:
     talk = data.conversation
-    queries = [question.query for question in talk.questions]
-    with ours(home) as service:
-        service.settle()
-        capture = timed(lambda turn: service.call("POST", "/v1/capture", turn), talk.records.values())
-        assert not service.call("GET", "/health")["pending_embeddings"]
-        replies: list[list[str]] = []
-        search = timed(lambda query: replies.append([h["content"] for h in service.search(query)["results"]]), queries)
-        megabytes = _megabytes(service.pid)
-        service.store(list(islice(data.noise(talk), 10 * len(talk.records))))
-        with_noise = timed(service.search, queries)  # no reply is cached, so asking again is fair
-        for n in range(200):
-            service.call("PUT", "/v1/facts", {"key": f"k{n}", "value": n, "project": "facts"})
-        lookup = timed(lambda n: service.call("GET", f"/v1/facts/lookup?project=facts&key=k{n}"), range(200))
-    starts = [_start_ours(home, queries[n]) for n in range(STARTS)]
-    with ours(home) as service:
-        service.settle()
-        hooks = uvloop.run(_post_hooks(service))
-    return {
-        "search": p50(search),
-        "capture": p50(capture),
-        "rate": hooks,
-        "lookup": p50(lookup),
-        "with noise": p50(with_noise),
-        "megabytes": megabytes,
-        "start": median(starts),
-        "recall": _recall(talk, replies),
-    }
+    turns, queries = list(talk.records.values()), [question.query for question in talk.questions]
+    our_replies: list[list[str]] = []
+    their_replies: list[list[str]] = []
+    with ExitStack() as stack:
+        plain, noisy = (stack.enter_context(ours(folder / name)) for name in ("plain", "noisy"))
+        noisy.store([*turns, *islice(data.noise(talk), 10 * len(turns))])
+        plain.settle()
+        for n in range(len(queries)):
+            plain.call("PUT", "/v1/facts", {"key": f"k{n}", "value": n, "project": "facts"})
+        writes: dict[str, Work] = {"capture": (partial(plain.call, "POST", "/v1/capture"), turns)}
+        reads: dict[str, Work] = {
+            "search": (lambda query: our_replies.append(plain.found(query, project="default")), queries),
+            "noisy search": (partial(noisy.found, project="default"), queries),
+            "lookup": (lambda n: plain.call("GET", f"/v1/facts/lookup?project=facts&key=k{n}"), range(len(queries))),
+        }
+        if other := python and stack.enter_context(peer.peer(python, folder / "peer")):
+            writes["peer capture"] = other.capture, [turn.content for turn in turns]
+            reads["peer search"] = lambda query: their_replies.append(other.found(query)), queries
+        figures = in_turns(writes)
+        assert not plain.call("GET", "/health")["pending_embeddings"]
+        figures |= in_turns(reads) | {"recall": _recall(talk, our_replies), "memory": _megabytes(plain.pid)}
+        if other:
+            figures |= {"peer recall": _recall(talk, their_replies), "peer memory": _megabytes(other.pid)}
+            events = [{"content": json.dumps(_hook_event(n)), "conversation_id": "one"} for n in range(320)]
+            at_once = uvloop.run(_per_second(other.url, "/api/memories", events))
+            figures["peer rate"] = max(at_once, 1000 / figures["peer capture"])
+        figures["rate"] = uvloop.run(_post_hooks(plain))
+    figures["start"] = median(_start(partial(ours, folder / "noisy"), query) for query in queries[:STARTS])
+    if python:
+        figures["peer start"] = median(_start(partial(peer.peer, python, folder / "peer"), q) for q in queries[:STARTS])
+    return figures
 
 
-def measure_peer(data: Data, python: Path, home: Path) -> Figures:
-    talk = data.conversation
-    queries = [question.query for question in talk.questions]
-    peer.prepare(home)
-    with peer.peer(python, home) as service:
-        capture = timed(service.capture, [turn.content for turn in talk.records.values()])
-        replies: list[list[str]] = []
-        search = timed(
-            lambda q: replies.append([h["memory"]["content"] for h in service.search(q)["results"]]), queries
-        )
-        megabytes = _megabytes(service.pid)
-    starts = []
-    for n in range(STARTS):
-        began = time.perf_counter()
-        with peer.peer(python, home) as service:
-            assert service.search(queries[n])["results"]
-            starts.append(time.perf_counter() - began)
-    with peer.peer(python, home) as service:
-        bodies = [{"content": json.dumps(_hook_event(n)), "conversation_id": "one"} for n in range(20 * CONNECTIONS)]
-        rate = uvloop.run(_per_second(service.url, "/api/memories", bodies))
-    return {
-        "search": p50(search),
-        "capture": p50(capture),
-        "rate": max(rate, 1000 / fmean(capture)),
-        "megabytes": megabytes,
-        "start": median(starts),
-        "recall": _recall(talk, replies),
-    }
-
-
-def _start_ours(home: Path, query: str) -> float:
+def _start(server: Callable[[], AbstractContextManager[Ours | peer.Peer]], query: str) -> float:
     began = time.perf_counter()
-    with ours(home) as service:
-        while service.search(query)["warnings"]:  # by words alone
+    with server() as service:
+        while isinstance(service, Ours) and service.search(query)["warnings"]:  # by words alone
             time.sleep(0.01)
+        assert service.found(query)
         return time.perf_counter() - began
 
 
@@ -150,25 +140,25 @@ async def _per_second(url: str, path: str, bodies: list[dict[str, object]]) -> f
     return len(bodies) / (time.perf_counter() - began)
 
 
-def main(data: Data, peer_python: Path | None) -> None:
+ROWS = [
+    ("Search p50, ms", "search", "peer search"),
+    ("Capture p50, embedded at once, ms", "capture", "peer capture"),
+    (f"Hook events a second, {CONNECTIONS} connections", "rate", "peer rate"),
+    ("Fact lookup p50, beside the peer's search, ms", "lookup", "peer search"),
+    ("Search p50 with ten times the noise, beside our own without, ms", "noisy search", "search"),
+    ("Memory, database included, MB", "memory", "peer memory"),
+    ("Warm start to a search by meaning, s", "start", "peer start"),
+    ("Recall@10, %", "recall", "peer recall"),
+]
+
+
+def main(data: Data, python: Path | None) -> None:
     with scratch() as folder:
-        we = measure_ours(data, folder / "ours")
-        they = measure_peer(data, peer_python, folder / "peer") if peer_python else {}
-
-    def row(title: str, name: str, other: float | None) -> list[object]:
-        return [title, we[name], other, other and we[name] / other]
-
-    rows = [
-        row("Search p50, ms", "search", they.get("search")),
-        row("Capture p50, embedded at once, ms", "capture", they.get("capture")),
-        row(f"Hook events a second, {CONNECTIONS} connections", "rate", they.get("rate")),
-        row("Fact lookup p50, beside the peer's search, ms", "lookup", they.get("search")),
-        row("Search p50 with ten times the noise, beside our own without, ms", "with noise", we["search"]),
-        row("Memory, database included, MB", "megabytes", they.get("megabytes")),
-        row("Warm start to a search by meaning, s", "start", they.get("start")),
-        row("Recall@10, %", "recall", they.get("recall")),
-    ]
-    print_table(["", "memory-service", "Beside", "Ratio"], rows)
+        if python:
+            peer.prepare(folder / "peer")
+        figures = measure(data, folder, python)
+    rows = [(title, figures[name], figures.get(beside)) for title, name, beside in ROWS]
+    print_table(["", "memory-service", "Beside", "Ratio"], [[*row, row[2] and row[1] / row[2]] for row in rows])
 
 
 if __name__ == "__main__":

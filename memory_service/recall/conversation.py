@@ -80,23 +80,18 @@ class Conversations:
         self._lent: defaultdict[bytes, float] = defaultdict(float)
         for seed in seeds:
             self._add(seed)
-        self._next = {before: after for after, before in self.previous.items()}
 
     def gains(self, keywords: Keywords, question: Question) -> Iterator[tuple[Candidate, Gains]]:
-        held = keywords.held_by(self.records) if self.chattiness else {}
+        windows = keywords.held_by(self.records)
+        for _ in range(REACH):
+            windows = self._widened(windows)
         for key, record in self.records.items():
-            if not self.chattiness:
-                yield record, Gains(self._lent[key], 0.0, 0.0)
-                continue
-            window = held.get(key, 0)
-            for neighbour in self._around(key):
-                window |= held.get(neighbour, 0)
             if session := self._sessions[key]:
                 lent, best = self._lent[key], self._session_best[session]
             else:  # a note that stands alone is its own session, so that it competes on equal terms
                 best = self._direct[key].total
                 lent = WITHOUT_SESSION * self.chattiness * best
-            context = SESSION_BEST * best + WINDOW_COVERAGE * keywords.coverage(window)
+            context = SESSION_BEST * best + WINDOW_COVERAGE * keywords.coverage(windows[key])
             yield record, Gains(lent, self.chattiness * context, self.chattiness * _fit(record.cues, question))
 
     def _add(self, seed: Surroundings) -> None:
@@ -114,12 +109,13 @@ class Conversations:
             if seed.earlier:
                 self._lent[seed.earlier[0].id] += TO_EARLIER * own
 
-    def _around(self, key: bytes) -> Iterator[bytes]:
-        for step in (self.previous, self._next):
-            at: bytes | None = key
-            for _ in range(REACH):
-                if at := step.get(at or b""):
-                    yield at
+    def _widened(self, held: Mapping[bytes, int]) -> dict[bytes, int]:
+        """The words of each record, with those of the records just before and after it."""
+        wider = dict.fromkeys(self.records, 0) | dict(held)
+        for after, before in self.previous.items():
+            wider[after] |= held.get(before, 0)
+            wider[before] |= held.get(after, 0)
+        return wider
 
 
 def _fit(record: int, question: Question) -> float:

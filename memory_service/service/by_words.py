@@ -1,12 +1,12 @@
 """The half of a search that goes by words."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
 from memory_service.protocol import limits
 from memory_service.recall import keywords
-from memory_service.recall.keywords import Keywords, Postings, Size
+from memory_service.recall.keywords import KeywordMatch, Keywords, Postings, Size
 from memory_service.recall.selection import Selection
 from memory_service.recall.words import Word
 from memory_service.store import reads
@@ -40,15 +40,17 @@ class WordLookup:
         postings = await reads.postings(connection, selection, _terms(words), keywords.POSTINGS_PER_TERM)
         return cls(selection, words, optional, await reads.size(connection, selection), Postings(postings))
 
-    async def complete(self, connection: Connection, candidates: Iterable[bytes]) -> None:
-        """Look in these records for the words that were too common to read whole."""
+    async def completed(
+        self, connection: Connection, best: dict[bytes, KeywordMatch], others: Collection[bytes]
+    ) -> dict[bytes, KeywordMatch]:
+        """The matches of the best and of other candidates, with the words that were too common to read whole."""
         if cut := list(self.postings.cut_terms):
-            self.postings.add(await reads.postings_of(connection, self.selection, set(candidates), cut))
+            self.postings.add(await reads.postings_of(connection, self.selection, {*best, *others}, cut))
             self._score()
+            return self.matches.among({*best, *others})
+        return best | self.matches.among(key for key in others if key not in best)
 
     async def withheld(self, connection: Connection) -> int:
-        if self.selection.includes_noise:
-            return 0
         whole = [word for word in self.words if not word.is_part and word.text not in self.optional]
         telling = [word.terms for word in sorted(whole, key=lambda word: -len(word.text))[:_WITHHELD_WORDS]]
         return await reads.holding_most(connection, self.selection.its_noise(), telling, limits.WITHHELD)

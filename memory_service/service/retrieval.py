@@ -1,9 +1,13 @@
 """Finding and ranking the records for a query. Search and context both start here."""
 
+import asyncio
 import time
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
 
 from memory_service.capture.clean import Cleaner
 from memory_service.protocol.base import Notice
@@ -53,32 +57,50 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
     """A search that nobody asked for counts no noise, and spares the model unless some record shares its words."""
     cleaner = Cleaner()
     found = Found(cleaner.repaired("query", query).strip(), cleaner.warnings)
-    loaded, evidence, wanted = service.inference.loaded, found.evidence, max(CANDIDATES, limit)
     embedding = None if unasked else service.inference.embed_query(found.query)  # runs while the words are looked up
     words = await threads.by_size(len(found.query), partial(query_words, found.query))
     period = named_period(found.query, clock.now())
     async with service.database.connection() as connection:
         lookup = await WordLookup.of(connection, selection, words, period.words if period else frozenset())
-        found.withheld = 0 if unasked else await lookup.withheld(connection)
-    by_words = lookup.matches.best(wanted)
+    found.evidence.keywords = lookup.matches.best(max(CANDIDATES, limit))
     found.stopwatch.lap("words")
-    if unasked and not strength.may_be_strong(by_words.values()):
+    if unasked and not strength.may_be_strong(found.evidence.keywords.values()):
         return found
     vector = await (embedding or service.inference.embed_query(found.query))
     found.stopwatch.lap("embedding")
+    # Counted on the core that the model has just left, noise adds no time to an ordinary search.
+    counting = [] if unasked or selection.includes_noise else [_count_withheld(service, found, lookup)]
+    await asyncio.gather(_find_and_rank(service, found, lookup, vector, period, limit), *counting)
+    found.stopwatch.lap("ranking")
+    return found
+
+
+async def _count_withheld(service: Service, found: Found, lookup: WordLookup) -> None:
+    async with service.database.connection() as connection:
+        found.withheld = await lookup.withheld(connection)
+
+
+async def _find_and_rank(
+    service: Service,
+    found: Found,
+    lookup: WordLookup,
+    vector: NDArray[np.float32] | None,
+    period: Period | None,
+    limit: int,
+) -> None:
+    loaded, evidence, wanted = service.inference.loaded, found.evidence, max(CANDIDATES, limit)
     async with service.database.connection() as connection:
         if vector is None or loaded is None:
             found.warnings.append(BY_WORDS_ALONE)
         elif found.query:
             evidence.floor = loaded.embedder.floor
-            evidence.vectors = await nearest(connection, selection, lookup.size, loaded.model, vector, wanted, period)
-        candidates = by_words.keys() | evidence.vectors.keys()
-        await lookup.complete(connection, candidates)
-        evidence.keywords, found.word_weights = lookup.matches.among(candidates), lookup.matches.weights
+            evidence.vectors = await nearest(
+                connection, lookup.selection, lookup.size, loaded.model, vector, wanted, period
+            )
+        evidence.keywords = await lookup.completed(connection, evidence.keywords, evidence.vectors)
+        found.word_weights = lookup.matches.weights
         found.stopwatch.lap("vectors")
         found.ranked = await _ranked(connection, found, lookup, period, limit)
-    found.stopwatch.lap("ranking")
-    return found
 
 
 async def _ranked(
