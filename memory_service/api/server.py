@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import signal
 import socket
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 R = TypeVar("R")
 
 _GRACE_SECONDS = 20
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 2_500  # more than a search holds at once
 _MOST_EMBEDDED_WORKERS = 8  # ten connections each, of PostgreSQL's hundred
 
 
@@ -42,13 +44,16 @@ class _Server(uvicorn.Server):
 
 def bind(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
         )
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SetupError(f"Port {port} is in use. Is the service running already? Or choose a --port.") from error
         raise SetupError(f"Cannot listen on {host}:{port}: {error.strerror}.") from error
+    # Connections inherit this. Without uvloop nothing else sets it, and each reply would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:
@@ -140,6 +145,8 @@ def _prepare_process(settings: Settings) -> asyncio.Event:
 
 
 def run(main: Coroutine[Any, Any, R]) -> R:
+    gc.freeze()  # what has been imported stays, and need not be looked through again
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         import uvloop
     except ImportError:  # Windows

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -26,6 +26,7 @@ TELLS_WHEN = 0.5
 NAMED_SPEAKER = 0.5
 
 _SHORT, _LONG = 20, 250
+_BY_LENGTH = [SUBSTANCE * math.log(min(max(size, _SHORT), _LONG) / _SHORT) for size in range(cues.LENGTH + 1)]
 
 
 class Candidate(NamedTuple):
@@ -81,18 +82,21 @@ class Conversations:
         for seed in seeds:
             self._add(seed)
 
-    def gains(self, keywords: Keywords, question: Question) -> Iterator[tuple[Candidate, Gains]]:
+    def gains(self, keywords: Keywords, question: Question) -> dict[bytes, Gains]:
+        chattiness, gains = self.chattiness, {}
         windows = keywords.held_by(self.records)
         for _ in range(REACH):
             windows = self._widened(windows)
+        coverage = {held: keywords.coverage(held) for held in set(windows.values())}
         for key, record in self.records.items():
             if session := self._sessions[key]:
-                lent, best = self._lent[key], self._session_best[session]
+                lent, best = self._lent.get(key, 0.0), self._session_best[session]
             else:  # a note that stands alone is its own session, so that it competes on equal terms
                 best = self._direct[key].total
-                lent = WITHOUT_SESSION * self.chattiness * best
-            context = SESSION_BEST * best + WINDOW_COVERAGE * keywords.coverage(windows[key])
-            yield record, Gains(lent, self.chattiness * context, self.chattiness * _fit(record.cues, question))
+                lent = WITHOUT_SESSION * chattiness * best
+            context = SESSION_BEST * best + WINDOW_COVERAGE * coverage[windows[key]]
+            gains[key] = Gains(lent, chattiness * context, chattiness * _fit(record.cues, question))
+        return gains
 
     def _add(self, seed: Surroundings) -> None:
         own = self._direct[seed.record.id].total
@@ -120,9 +124,8 @@ class Conversations:
 
 def _fit(record: int, question: Question) -> float:
     """Longer turns say more; a turn with a date answers "when"; people mostly speak of themselves."""
-    length = min(max(record & cues.LENGTH, _SHORT), _LONG)
     return (
-        SUBSTANCE * math.log(length / _SHORT)
+        _BY_LENGTH[record & cues.LENGTH]
         + TELLS_WHEN * bool(question.asks_when and record & cues.TELLS_TIME)
         + NAMED_SPEAKER * (record & cues.SPEAKER in question.speakers)
     )

@@ -60,12 +60,13 @@ class Evidence:
         # A few bare words ask for the records that hold them. In a question, holding them all proves little.
         holding_all = sum(match.coverage > _WHOLE for match in self.keywords.values())
         for_every_word = EVERY_WORD / max(holding_all, 1) if len(query.split()) <= MOST_KEYWORDS else 0.0
-        scores = {}
+        scores = []
         for key in self.vectors.keys() | self.keywords.keys():
             vector, (bm25, coverage, rare_codes) = self.vectors.get(key), self.keywords.get(key, NO_MATCH)
             meaning = weight * (1 - (best_cosine - vector.cosine) / cosine_range) if vector else 0.0
             words = per_bm25 * bm25
             # A model cannot be counted on to notice a code or a rare name, least of all in a long text.
-            exact = max(RARE_CODE * rare_codes, for_every_word * (coverage > _WHOLE))
-            scores[key] = Direct(meaning + words + exact, meaning, words, exact)
-        return dict(sorted(scores.items(), key=lambda item: (item[1].total, item[0]), reverse=True))
+            exact = RARE_CODE * rare_codes if rare_codes else for_every_word if coverage > _WHOLE else 0.0
+            scores.append((meaning + words + exact, key, meaning, words, exact))
+        scores.sort(reverse=True)
+        return {key: Direct(total, meaning, words, exact) for total, key, meaning, words, exact in scores}

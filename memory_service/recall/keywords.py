@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import count, islice
+from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,10 +25,11 @@ _RARE = 3
 
 
 class Size(NamedTuple):
-    """What a search runs over."""
+    """What a search runs over, and how many records of its projects are off the ordinary shelf."""
 
     records: int
     words: int
+    shelved: int = 0
 
 
 class KeywordMatch(NamedTuple):
@@ -79,10 +80,9 @@ class Keywords:
     _rows: dict[bytes, int]
     _scores: np.ndarray  # for each row, the fields of a KeywordMatch
     _held: np.ndarray  # for each row, a bit for each word
-    _coverages: dict[int, float] = field(default_factory=dict)
 
     def best(self, most: int) -> dict[bytes, KeywordMatch]:
-        return self.among(islice(self._rows, most))
+        return dict(zip(self._rows, map(KeywordMatch._make, self._scores[:most].tolist()), strict=False))
 
     def among(self, ids: Iterable[bytes]) -> dict[bytes, KeywordMatch]:
         return {key: KeywordMatch(*row) for key, row in self._pick(self._scores, ids)}
@@ -92,9 +92,7 @@ class Keywords:
         return dict(self._pick(self._held, ids))
 
     def coverage(self, held: int) -> float:
-        if held not in self._coverages:
-            self._coverages[held] = sum(share for bit, share in enumerate(self._shares) if held >> bit & 1)
-        return self._coverages[held]
+        return sum(share for bit, share in enumerate(self._shares) if held >> bit & 1)
 
     def _pick(self, values: np.ndarray, ids: Iterable[bytes]) -> Iterator[tuple[bytes, Any]]:
         keys = [key for key in ids if key in self._rows]

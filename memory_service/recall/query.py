@@ -153,7 +153,7 @@ def size(selection: Selection) -> Statement:
     """How many records and words BM25 should reckon with. Noise counts only when it is asked for."""
     sql = _Writer(selection)
     sums = "records, words" if selection.is_ordinary else "records + shelved_records, words + shelved_words"
-    return sql.done(f"SELECT {sums} FROM totals s WHERE {sql.in_scopes('s')}")
+    return sql.done(f"SELECT {sums}, shelved_records FROM totals s WHERE {sql.in_scopes('s')}")
 
 
 def postings(side: Selection, terms: Sequence[int], most: int) -> Statement:
@@ -196,7 +196,7 @@ def nearest(side: Selection, model: int, dimensions: int, vector: object, scan: 
     else:
         distance = f"p.embedding <#> {sql.value(vector, 'halfvec')}"
         source = f"passages p WHERE {sql.in_scopes('p')} AND {wanted} AND p.embedding IS NOT NULL"
-    found = f"p.memory, p.start, p.stop, {distance} AS distance FROM {source}"
+    found = f"uuid_send(p.memory), p.start, p.stop, {distance} AS distance FROM {source}"
     if scan is Scan.EXACT_BY_RECORD:
         found = f"* FROM (SELECT DISTINCT ON (p.scope, p.memory) {found} ORDER BY p.scope, p.memory, distance) best"
     return sql.done(f"SELECT {found} ORDER BY distance LIMIT {limit:d}")

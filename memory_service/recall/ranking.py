@@ -1,6 +1,7 @@
 """From evidence to an order. docs/ranking.md explains each part of a score."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,20 +61,24 @@ def rank(
     question: Question,
     period: Period | None,
 ) -> list[Ranked]:
-    """The seeds and their neighbours, best first. `direct` is in its own order, best first."""
+    """The seeds and their neighbours, best first."""
     conversations = Conversations(seeds, direct)
-    gains = _shared_by_twins(conversations.gains(keywords, question), direct)
-    totals = {key: direct.get(key, UNMATCHED).total + sum(gained) for key, gained in gains.items()}
-    leads = _leads(direct, totals, keywords)
+    gains = conversations.gains(keywords, question)
+    own = {key: direct.get(key, UNMATCHED) for key in gains}
+    _share_between_twins(gains, own, conversations.records)
+    totals = {key: own[key].total + sum(gained) for key, gained in gains.items()}
+    leads = _leads(own, totals, keywords)
     period_weight = PERIOD_IN_NOTES + (PERIOD_IN_CHAT - PERIOD_IN_NOTES) * conversations.chattiness
     ranked = []
-    for key, record in conversations.records.items():
+    for key, occurred_at, _, tier in conversations.records.values():
         lead = leads.get(key, 0.0)
-        in_period = period_weight * period.share(record.occurred_at, GRACE_SHARE) if period else 0.0
+        in_period = period_weight * period.share(occurred_at, GRACE_SHARE) if period else 0.0
         score = totals[key] + lead + in_period
-        tier = -TIER_DISCOUNT[record.tier] * score
-        parts = direct.get(key, UNMATCHED), gains[key], lead, in_period, tier
-        ranked.append(Ranked(score + tier, record.occurred_at, key, *parts, conversations.previous.get(key)))
+        discount = -TIER_DISCOUNT[tier] * score
+        previous = conversations.previous.get(key)
+        ranked.append(
+            Ranked(score + discount, occurred_at, key, own[key], gains[key], lead, in_period, discount, previous)
+        )
     return sorted(ranked, reverse=True)
 
 
@@ -85,26 +90,25 @@ def reranked(best: Sequence[Ranked], logits: Sequence[float], mean_chars: float)
     return sorted(again, reverse=True)
 
 
-def _shared_by_twins(gains: Iterable[tuple[Candidate, Gains]], direct: Mapping[bytes, Direct]) -> dict[bytes, Gains]:
+def _share_between_twins(
+    gains: dict[bytes, Gains], own: Mapping[bytes, Direct], records: Mapping[bytes, Candidate]
+) -> None:
     """Records that match alike gain alike, wherever they stand, so that tier and time decide between them."""
-    twins: dict[bytes, object] = {}
-    best: dict[object, Gains] = {}
-    for record, gained in gains:
-        own = direct.get(record.id, UNMATCHED).total
-        twins[record.id] = twin = (record.cues, round(own, 3)) if own else record.id
-        best[twin] = max(gained, best[twin], key=sum) if twin in best else gained
-    return {key: best[twin] for key, twin in twins.items()}
+    twins = defaultdict(list)
+    for key, direct in own.items():
+        if direct.total:
+            twins[records[key].cues, int(direct.total * 1000)].append(key)
+    for keys in twins.values():
+        if len(keys) > 1:
+            gains |= dict.fromkeys(keys, max((gains[key] for key in keys), key=sum))
 
 
-def _leads(direct: Mapping[bytes, Direct], totals: Mapping[bytes, float], keywords: Keywords) -> dict[bytes, float]:
+def _leads(own: Mapping[bytes, Direct], totals: Mapping[bytes, float], keywords: Keywords) -> dict[bytes, float]:
     """What a clear direct match needs to stay ahead of records that their sessions have lifted."""
-    matched = [(key, one.total) for key, one in direct.items() if key in totals]
-    if not matched:
-        return {}
-    first, top = matched[0]
-    runner_up = next((total for _, total in matched if total < top), 0.0)
-    best_both_ways = top > 0.99 and keywords.coverage(keywords.held_by([first]).get(first, 0)) >= CLEAR_COVERAGE
+    top, runner_up, *_ = [*sorted({direct.total for direct in own.values()}, reverse=True), 0.0, 0.0]
+    best = [key for key, direct in own.items() if direct.total == top]
+    best_both_ways = top > 0.99 and keywords.among(best[:1]).get(best[0], NO_MATCH).coverage >= CLEAR_COVERAGE
     if top - runner_up < CLEAR_MARGIN and not best_both_ways:
         return {}
-    needed = max(total + LEAD_KEPT * (top - direct.get(key, UNMATCHED).total) for key, total in totals.items())
-    return {key: needed - totals[key] for key, total in matched if total == top}
+    needed = max(total + LEAD_KEPT * (top - own[key].total) for key, total in totals.items())
+    return {key: needed - totals[key] for key in best}

@@ -102,6 +102,8 @@ class Selection:
 
     def sides(self) -> list[Self]:
         """The same records as one or two selections, each of which one partial index can serve."""
+        if self.is_ordinary:
+            return [self]
         ordinary = tuple(shelf for shelf in self.shelves if shelf is Shelf.ORDINARY)
         shelved = tuple(shelf for shelf in self.shelves if shelf is not Shelf.ORDINARY)
         return [replace(self, shelves=shelves) for shelves in (ordinary, shelved) if shelves]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -27,7 +28,7 @@ from memory_service.store import reads
 from memory_service.store.types import Connection
 
 CANDIDATES = 100
-SEEDS = 24
+SEEDS = 20
 
 
 class Stopwatch:
@@ -66,11 +67,12 @@ async def retrieve(service: Service, selection: Selection, query: str, limit: in
     found.stopwatch.lap("words")
     if unasked and not strength.may_be_strong(found.evidence.keywords.values()):
         return found
-    vector = await (embedding or service.inference.embed_query(found.query))
-    found.stopwatch.lap("embedding")
-    # Counted on the core that the model has just left, noise adds no time to an ordinary search.
-    counting = [] if unasked or selection.includes_noise else [_count_withheld(service, found, lookup)]
-    await asyncio.gather(_find_and_rank(service, found, lookup, vector, period, limit), *counting)
+    embedding = embedding or service.inference.embed_query(found.query)
+    finding = _find_and_rank(service, found, lookup, embedding, period, limit)
+    if unasked or selection.includes_noise or not lookup.size.shelved:
+        await finding
+    else:  # counted beside the rest, noise adds little time to an ordinary search
+        await asyncio.gather(finding, _count_withheld(service, found, lookup))
     found.stopwatch.lap("ranking")
     return found
 
@@ -84,10 +86,12 @@ async def _find_and_rank(
     service: Service,
     found: Found,
     lookup: WordLookup,
-    vector: NDArray[np.float32] | None,
+    embedding: Awaitable[NDArray[np.float32] | None],
     period: Period | None,
     limit: int,
 ) -> None:
+    vector = await embedding
+    found.stopwatch.lap("embedding")
     loaded, evidence, wanted = service.inference.loaded, found.evidence, max(CANDIDATES, limit)
     async with service.database.connection() as connection:
         if vector is None or loaded is None:

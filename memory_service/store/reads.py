@@ -6,6 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 import numpy as np
+from asyncpg.pgproto import pgproto
 from numpy.typing import NDArray
 from pgvector import HalfVector
 
@@ -30,7 +31,7 @@ async def fetch(connection: Connection, statement: query.Statement) -> list[Row]
 
 
 def _uuids(keys: Iterable[bytes]) -> list[UUID]:
-    return [UUID(bytes=key) for key in keys]
+    return list(map(pgproto.UUID, keys))  # several times faster to make and to send than the standard kind
 
 
 async def records(
@@ -65,7 +66,7 @@ async def count(connection: Connection, side: Selection, most: int) -> int:
 
 async def size(connection: Connection, selection: Selection) -> Size:
     rows = await fetch(connection, query.size(selection))
-    return Size(sum(row[0] for row in rows), sum(row[1] for row in rows))
+    return Size(*(sum(row[column] for row in rows) for column in range(len(Size._fields))))
 
 
 async def postings(
@@ -87,7 +88,7 @@ async def nearest(
     """The best passage of each record among the nearest passages, and how many passages those were."""
     rows = await fetch(connection, query.nearest(side, model.id, model.dimensions, HalfVector(vector), scan, limit))
     rows.sort(key=lambda row: row[3], reverse=True)
-    return {memory.bytes: VectorMatch(-distance, start, stop) for memory, start, stop, distance in rows}, len(rows)
+    return {memory: VectorMatch(-distance, start, stop) for memory, start, stop, distance in rows}, len(rows)
 
 
 async def times(connection: Connection, selection: Selection, keys: Iterable[bytes]) -> dict[bytes, float]:
