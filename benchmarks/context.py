@@ -23,7 +23,7 @@ def headings(service: Ours) -> list[str]:
     found, cursor = set(), ""
     while cursor is not None:
         page = service.call("GET", f"/v1/recent?project={PROJECT}&limit=200" + (cursor and f"&cursor={cursor}"))
-        found |= {name for memory in page["results"] for name in memory["metadata"]["ingest"]["headings"]}
+        found |= {name for memory in page["results"] for name in memory["metadata"]["ingest"].get("headings", ())}
         cursor = page["next_cursor"]
     long = sorted(name for name in found if len(name.split()) >= 3)
     return random.Random(0).sample(long, min(QUERIES, len(long)))
