@@ -69,7 +69,8 @@ async def new_database(server_url, *, citus=True):
     async with _database(server_url, nodes, "template0") as url:
         if nodes:
             await on_every_node(url, nodes, "CREATE EXTENSION citus")
-            async with connected(url) as coordinator:
+            async with connected(server_url) as shared, connected(url) as coordinator:
+                await shared.execute("SELECT pg_advisory_lock(1)")  # adding a node alters a role that all tests share
                 await coordinator.execute("SELECT citus_set_coordinator_host($1, $2)", *nodes[0])
                 for worker in nodes[1:]:
                     await coordinator.execute("SELECT citus_add_node($1, $2)", *worker)
