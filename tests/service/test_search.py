@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from memory_service.store import reads
 from tests.support.texts import filler, notes
 
 
@@ -144,6 +145,17 @@ async def test_recent_pages_through_equal_times_and_both_shelves_once(api):
         params["cursor"] = page["next_cursor"]
     assert seen == [f"r{n}" for n in reversed(range(45))]
     assert (await api.get("/v1/recent?cursor=nonsense")).status_code == 422
+
+
+async def test_a_record_that_is_deleted_in_mid_search_is_simply_not_found(api, monkeypatch):
+    note, surroundings = await api.note("We use advisory locks for the billing queue."), reads.surroundings
+
+    async def delete_first(*arguments):
+        await api.ok("DELETE", f"/v1/memories/{note['id']}")
+        return await surroundings(*arguments)
+
+    monkeypatch.setattr(reads, "surroundings", delete_first)
+    assert await api.found("billing queue") == []
 
 
 async def test_a_search_returns_as_many_as_asked_for(api):
