@@ -11,7 +11,8 @@ import json
 from pathlib import Path
 from uuid import uuid4
 
-from memory_service.cli.throwaway import throwaway_service, wait_for_embeddings
+from memory_service.cli.throwaway import throwaway_service
+from memory_service.evaluation.running import wait_for_embeddings
 
 
 def context_for(client, prompt):
@@ -31,7 +32,7 @@ def main():
     with throwaway_service() as client:
         stored = client.capture_batch([{"content": one["content"], "kind": "durable_memory"} for one in records])
         ids = {one["id"]: str(result.memory.id) for one, result in zip(records, stored.results, strict=True)}
-        list(wait_for_embeddings(client))
+        wait_for_embeddings(client)
         asked = [(context_for(client, one["query"]), one["evidence"]) for one in questions]
         others = [context_for(client, item["content"]) for item in items if item["kind"] == "user_prompt"]
     answered = sum(any(ids[key] in text for key in evidence) for text, evidence in asked)

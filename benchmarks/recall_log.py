@@ -8,7 +8,8 @@ import random
 import statistics
 import time
 
-from memory_service.cli.throwaway import throwaway_service, wait_for_embeddings
+from memory_service.cli.throwaway import throwaway_service
+from memory_service.evaluation.running import wait_for_embeddings
 
 WORDS = "billing queue lock invoice retry deploy cache index worker schema token timeout replica backup port".split()
 RECALLS = {
@@ -26,7 +27,7 @@ def main():
         for client in (on, off):
             client.capture_batch(notes)
             client.set_fact("api.port", 7000)
-            list(wait_for_embeddings(client))
+            wait_for_embeddings(client)
         for name, recall in RECALLS.items():
             times = {on: [], off: []}
             for _ in range(requests):

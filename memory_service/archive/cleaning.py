@@ -11,6 +11,7 @@ from memory_service.capture.clean import Cleaner
 from memory_service.protocol import jsontext, limits
 from memory_service.protocol.archive import Entry, FactLine, IdempotencyLine, LinkLine, MemoryLine
 from memory_service.protocol.errors import invalid, too_large
+from memory_service.protocol.memories import checksum_of
 
 _FREE_TEXT = ("reason", "source", "thought_type", "note", "verification_note")
 _IDENTITIES = ("principal", "session_id", "series", "replaced_by", "dismissed_by", "verified_by")
@@ -55,7 +56,7 @@ def _memory(line: MemoryLine, cleaner: Cleaner) -> MemoryLine:
     return structs.replace(
         line,
         content=content,
-        checksum=sha256(content.encode()).hexdigest(),
+        checksum=checksum_of(content),
         track=track,
         branch=branch,
         tags=tags.rebuild(tags.read(line.tags, cleaner), line.project, track, branch)[0],

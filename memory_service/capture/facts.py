@@ -1,6 +1,5 @@
 """The capture pipeline's rules, applied to a fact."""
 
-from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
@@ -11,7 +10,7 @@ from memory_service.protocol import jsontext, limits
 from memory_service.protocol.errors import invalid
 from memory_service.protocol.facts import Fact
 from memory_service.protocol.kinds import Basis, Kind, Layer, Tier
-from memory_service.protocol.memories import Memory, Placement
+from memory_service.protocol.memories import Memory, Placement, checksum_of
 
 
 def key_of(text: str) -> str:
@@ -57,7 +56,7 @@ def record_of(fact: Fact, memory_id: UUID) -> Memory:
         source=fact.source,
         thought_type=None,
         metadata={},
-        checksum=sha256(content.encode()).hexdigest(),
+        checksum=checksum_of(content),
         fact_key=fact.key,
         occurred_at=fact.valid_from,
         created_at=fact.valid_from,

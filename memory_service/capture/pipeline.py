@@ -14,7 +14,7 @@ from memory_service.capture.tiers import tier_for
 from memory_service.protocol import jsontext
 from memory_service.protocol.base import Notice
 from memory_service.protocol.kinds import is_noise, layer_of
-from memory_service.protocol.memories import Capture, Memory, Placement
+from memory_service.protocol.memories import Capture, Memory, Placement, checksum_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ def prepare(capture: Capture, *, memory_id: UUID, now: datetime, principal: str)
         source=asked.source,
         thought_type=asked.thought_type,
         metadata=asked.metadata or {},
-        checksum=sha256(asked.content.encode()).hexdigest(),
+        checksum=checksum_of(asked.content),
         occurred_at=asked.occurred_at or now,
         created_at=now,
     )

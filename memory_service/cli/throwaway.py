@@ -63,10 +63,3 @@ def throwaway_service(**settings: str) -> Iterator[Client]:
             while client.health().model_state == "loading":
                 time.sleep(0.05)
             yield client
-
-
-def wait_for_embeddings(client: Client) -> Iterator[int]:
-    """Yields how many records are still waiting, until none is or no model can embed them."""
-    while (health := client.health()).pending_embeddings and health.model_state != "failed":
-        yield health.pending_embeddings
-        time.sleep(0.2)

@@ -63,8 +63,7 @@ class Run:
                     stored[receipt.memory.id].add(key)
                 elif receipt.error:
                     self.problems[f"Record {key} was refused: {receipt.error.detail}"] += 1
-            while (health := self.client.health()).pending_embeddings and health.model_state != "failed":
-                time.sleep(0.02)
+            wait_for_embeddings(self.client)
             self.advance(len(keys))
         return stored
 
@@ -124,6 +123,12 @@ class Run:
     def _answers(self, collection: Collection) -> Iterator[Answer]:
         project = uuid4().hex
         return self.ask(project, self.store(project, collection.records), collection.questions)
+
+
+def wait_for_embeddings(client: Client) -> None:
+    """Until no record is waiting, or no model can embed them."""
+    while (health := client.health()).pending_embeddings and health.model_state != "failed":
+        time.sleep(0.02)
 
 
 def steps(sets: Sequence[RetrievalSet]) -> int:

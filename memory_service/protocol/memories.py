@@ -1,6 +1,7 @@
 """A memory, and the operations that write and read one."""
 
 from datetime import datetime
+from hashlib import sha256
 from types import NoneType
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -82,6 +83,10 @@ class Memory(Struct, kw_only=True):
     occurred_at: datetime
     created_at: datetime
     content_truncated: bool | UnsetType = UNSET
+
+
+def checksum_of(content: str) -> str:
+    return sha256(content.encode()).hexdigest()
 
 
 class Capture(Request):

@@ -25,8 +25,8 @@ class OutcomeFilter(Choice):
     ANY = "any"
 
 
-class Filters(Request, kw_only=True):
-    """Noise is left out unless `include_noise` is true, or is absent while `kinds` names a noise kind."""
+class Narrowing(Request, kw_only=True):
+    """The filters that only ever narrow."""
 
     project: Name | None = None
     track: Name | None = None
@@ -40,6 +40,11 @@ class Filters(Request, kw_only=True):
     since: Time | None = None
     until: Time | None = None
     outcome: OutcomeFilter | None = None
+
+
+class Filters(Narrowing, kw_only=True):
+    """Noise is left out unless `include_noise` is true, or is absent while `kinds` names a noise kind."""
+
     include_noise: bool | None = None
     include_superseded: bool = False
 

@@ -4,27 +4,15 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from memory_service.protocol.base import Name, Operation, Request, Role, Tags, Time
-from memory_service.protocol.kinds import Kind, Tier
+from memory_service.protocol.base import Name, Operation, Role
+from memory_service.protocol.kinds import Kind
 from memory_service.protocol.memories import Memory
-from memory_service.protocol.recall import OutcomeFilter
+from memory_service.protocol.recall import Narrowing
 
 
-class ForgetMatching(Request, kw_only=True):
+class ForgetMatching(Narrowing, kw_only=True):
     """At least one filter. Noise and superseded records match too. Without `confirmation`, nothing is deleted."""
 
-    project: Name | None = None
-    track: Name | None = None
-    branch: Name | None = None
-    agent_id: Name | None = None
-    principal: Name | None = None
-    session_id: Name | None = None
-    kinds: list[Kind] | None = None
-    tiers: list[Tier] | None = None
-    tags: Tags | None = None
-    since: Time | None = None
-    until: Time | None = None
-    outcome: OutcomeFilter | None = None
     include_evidence: Annotated[bool, Meta(description="Also records that a version of a fact cites.")] = False
     confirmation: Annotated[Name, Meta(description="From the preview.")] | None = None
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import sha256
 from typing import NamedTuple
 from uuid import UUID
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pgvector import HalfVector
 
+from memory_service.protocol.memories import checksum_of
 from memory_service.recall.selection import Shelf
 from memory_service.store.sql import statements
 from memory_service.store.types import Connection
@@ -113,7 +113,7 @@ async def replace(
 ) -> None:
     """Swap these records' passages for new ones, unless their text has changed meanwhile. Needs a transaction."""
     found = await connection.fetch(SQL["hold_records"], scope, list(vectors))
-    if held := [row for row in found if row["checksum"] == sha256(made_from[row["id"]].encode()).hexdigest()]:
+    if held := [row for row in found if row["checksum"] == checksum_of(made_from[row["id"]])]:
         await connection.execute(SQL["drop"], scope, [row["id"] for row in held])
         rows = columns((row["id"], Shelf(row["shelf"]), vectors[row["id"]]) for row in held)
         await connection.execute(SQL["add"], scope, *rows)
