@@ -1,3 +1,3 @@
 """A memory for AI agents that stays useful however much it records."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,4 +1,4 @@
-"""The service's settings, each read from an environment variable. docs/settings.md describes them."""
+"""The service's settings, each read from an environment variable. reference/settings.py describes them."""
 
 import os
 from collections.abc import Mapping
@@ -14,8 +14,6 @@ from memory_service.protocol.errors import SetupError
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-_SWITCH = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -28,8 +26,9 @@ class Settings:
     recall_log: bool = True
     rate_limit: float = 2_000.0
     json_logs: bool = False
-    prompt_entries: int = 2
-    prompt_chars: int = 600
+    keep_output: bool = False
+    prompt_entries: int = 5
+    prompt_chars: int = 2_000
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -44,6 +43,7 @@ class Settings:
             recall_log=_switch(given, "MEMORY_RECALL_LOG", cls.recall_log),
             rate_limit=_number(given, "MEMORY_RATE_LIMIT", cls.rate_limit),
             json_logs=_switch(given, "MEMORY_JSON_LOGS", cls.json_logs),
+            keep_output=_switch(given, "MEMORY_KEEP_OUTPUT", cls.keep_output),
             prompt_entries=_count(given, "MEMORY_PROMPT_ENTRIES", cls.prompt_entries, 20),
             prompt_chars=_count(given, "MEMORY_PROMPT_CHARS", cls.prompt_chars, 7_500),
         )
@@ -72,7 +72,7 @@ def _count(given: Mapping[str, str], name: str, default: int, most: int) -> int:
 
 
 def _switch(given: Mapping[str, str], name: str, default: bool) -> bool:
-    value = _SWITCH.get(given.get(name, str(default)).lower())
+    value = address.switch(name, default)
     if value is None:
         raise SetupError(f"{name} must be on or off, not {given[name]!r}.")
     return value

@@ -1,4 +1,4 @@
-"""The export format: JSON Lines, each a flat object with a `type`. docs/data.md describes it.
+"""The export format: JSON Lines, each a flat object with a `type`. docs/reference/formats.md is written from this.
 
 Every later release must read what is written here. A new field or type of line takes a new `VERSION`, so that an
 older release refuses the file and does not drop part of it.
@@ -10,14 +10,14 @@ from uuid import UUID
 from msgspec import Meta, Struct
 
 from memory_service.protocol import limits
-from memory_service.protocol.base import Name, Notice, Request, Time
+from memory_service.protocol.base import ForUser, Name, Notice, Request, Time
 from memory_service.protocol.facts import Evidence, Key
 from memory_service.protocol.kinds import Basis, Kind, Tier
 from memory_service.protocol.links import Relation
-from memory_service.protocol.memories import Result
+from memory_service.protocol.memories import EditedField, Result
 
 FORMAT = "memory-service-export"
-VERSION = 1
+VERSION = 2
 MEDIA_TYPE = "application/x-ndjson"
 EXPORT_PATH = "/v1/export"
 IMPORT_PATH = "/v1/import"
@@ -27,6 +27,9 @@ Label = Annotated[str, Meta(max_length=8 * limits.NAME_CHARS)]
 Remark = Annotated[str, Meta(max_length=8 * limits.NOTE_CHARS)]
 Hash = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$", max_length=64)]
 FactVersion = Annotated[int, Meta(ge=1, le=2**53)]
+Verifications = Annotated[
+    list[dict[str, Any]], Meta(max_length=limits.VERIFICATIONS, description="Each has `principal`, `at` and `note`.")
+]
 
 
 class Line(Request, tag_field="type"):
@@ -53,7 +56,7 @@ class ProjectLine(Line):
 
 
 class MemoryLine(ProjectLine, tag="memory", kw_only=True):
-    """A record. Its earlier placements and its outcomes follow it, oldest first."""
+    """A record. Its earlier placements, its edits and its outcomes follow it, oldest first."""
 
     id: UUID
     content: str
@@ -67,6 +70,7 @@ class MemoryLine(ProjectLine, tag="memory", kw_only=True):
     tags: list[str]
     agent_id: Name
     principal: Name
+    user_id: Name | None = None
     session_id: Name | None = None
     source: Label | None = None
     thought_type: Label | None = None
@@ -75,6 +79,13 @@ class MemoryLine(ProjectLine, tag="memory", kw_only=True):
     checksum: Hash | None = None
     occurred_at: Time
     created_at: Time
+    expires_at: Time | None = None
+    prompt: Remark | None = None
+    prompt_id: UUID | None = None
+    prompted_at: Time | None = None
+    request: Remark | None = None
+    request_id: UUID | None = None
+    superseded_by: UUID | None = None  # only if that record was deleted; otherwise a link says so
     dismissed_by: Name | None = None
     dismissed_at: Time | None = None
 
@@ -91,6 +102,18 @@ class PlacementLine(ProjectLine, tag="placement", kw_only=True):
     replaced_at: Time
 
 
+class EditLine(ProjectLine, tag="edit", kw_only=True):
+    """A change to a record's text, tags, track or branch."""
+
+    memory: UUID
+    field: EditedField
+    before: Remark | None = None
+    after: Remark | None = None
+    earlier: UUID | None = None
+    edited_by: Name
+    edited_at: Time
+
+
 class OutcomeLine(ProjectLine, tag="outcome", kw_only=True):
     """How acting on a record ended."""
 
@@ -102,12 +125,21 @@ class OutcomeLine(ProjectLine, tag="outcome", kw_only=True):
     at: Time
 
 
+class EarlierVerification(Request):
+    """An item of `earlier_verifications`."""
+
+    principal: Name
+    at: Time
+    note: Remark | None = None
+
+
 class FactLine(ProjectLine, tag="fact", kw_only=True):
     """One version, after the earlier ones of its key. The current one names the `memory` that stands for it."""
 
     key: Key
     version: FactVersion
     value: Any
+    user_id: Name | None = None
     principal: Name
     agent_id: Name
     source: Label | None = None
@@ -119,6 +151,7 @@ class FactLine(ProjectLine, tag="fact", kw_only=True):
     verified_by: Name | None = None
     verified_at: Time | None = None
     verification_note: Remark | None = None
+    earlier_verifications: Verifications | None = None
     memory: UUID | None = None
 
 
@@ -146,17 +179,57 @@ class IdempotencyLine(ProjectLine, tag="idempotency_key"):
     memory: UUID | None = None
 
 
-Entry = MemoryLine | PlacementLine | OutcomeLine | FactLine | PurgedFactLine | LinkLine | IdempotencyLine
+class TombstoneLine(ProjectLine, tag="tombstone"):
+    """A hash of something that was deleted."""
+
+    hash: Hash
+    at: Time
+
+
+class SharingLine(ProjectLine, tag="sharing"):
+    """A session that a user shares. Without `session_id`, all of theirs."""
+
+    user_id: Name
+    session_id: Name | None = None
+
+
+class CheckoutLine(ProjectLine, tag="checkout"):
+    """A remote, a clone or a folder that belongs to the project."""
+
+    mark: Remark
+    declared: Name
+    names: list[Name]
+
+
+Entry = (
+    MemoryLine
+    | PlacementLine
+    | EditLine
+    | OutcomeLine
+    | FactLine
+    | PurgedFactLine
+    | LinkLine
+    | IdempotencyLine
+    | TombstoneLine
+    | CheckoutLine
+    | SharingLine
+)
 
 
 def type_of(shape: type[Line]) -> str:
     return str(shape.__struct_config__.tag)
 
 
-class Export(Request):
-    """Without `project`, every project that the caller may read."""
+class Export(ForUser):
+    """Without `project`, every project that the caller may read. With `user_id`, only what is that user's."""
 
     project: Name | None = None
+
+
+class Import(Request):
+    """What was deleted from the store stays so, unless it is to be restored."""
+
+    restore: bool = False
 
 
 class Imported(Struct, kw_only=True):

@@ -13,6 +13,7 @@ from memory_service.protocol import limits
 Name = Annotated[str, Meta(max_length=limits.NAME_CHARS)]
 Note = Annotated[str, Meta(max_length=limits.NOTE_CHARS)]
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_SIZE)]
+Offset = Annotated[int, Meta(ge=0, le=1_000_000, description="How many to pass over, for a later page.")]
 Cursor = Annotated[str, Meta(max_length=4096, description="The `next_cursor` of the page before.")]
 Time = Annotated[
     datetime, Meta(description="RFC 3339, a bare date, or epoch seconds or milliseconds. UTC without an offset.")
@@ -22,6 +23,12 @@ Tags = Annotated[list[str] | str, Meta(description="A list, or one string with c
 
 class Request(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """Input to an operation, whether it comes in the path, the query or the body."""
+
+
+class ForUser(Request, kw_only=True):
+    """A call that may be made for a user. It then sees that user's records and the shared ones."""
+
+    user_id: Annotated[Name | None, Meta(description="The user that this is for.")] = None
 
 
 class Notice(Struct, frozen=True):

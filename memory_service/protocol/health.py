@@ -14,10 +14,15 @@ class Nothing(Request):
 
 
 class Health(Struct, kw_only=True):
-    """`ok` once the model is loaded. While `degraded`, search goes by words alone."""
+    """`ok` while the model is loaded and works. While `degraded`, search goes by words alone.
+
+    Without the database the reply is 503. Once the service has keys, a caller without one is told of no pending
+    records.
+    """
 
     status: Literal["ok", "degraded"]
     pending_embeddings: Annotated[int, Meta(description="In the projects that the caller may read.")]
+    pending_hidden: Annotated[int, Meta(description="Those of them that ordinary search does not show.")] = 0
     model: str
     model_state: ModelState
     engine: str

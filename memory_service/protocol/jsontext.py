@@ -3,7 +3,6 @@
 import codecs
 import json
 import math
-import re
 from decimal import Decimal
 from typing import Any, NoReturn
 
@@ -12,7 +11,7 @@ import msgspec
 from memory_service.protocol import limits
 from memory_service.protocol.errors import ServiceError
 
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_STEP_BYTES = 64 * limits.KIB
 
 
 def exact_number(text: str) -> float | Decimal:
@@ -42,7 +41,7 @@ def decode(data: bytes | str) -> Any:
 def parse(body: bytes) -> Any:
     """Decode a caller's JSON, or say why it cannot be."""
     body = body.removeprefix(codecs.BOM_UTF8)
-    if _separators(body) > limits.BODY_VALUES and _separators(_STRING.sub(b"", body)) > limits.BODY_VALUES:
+    if has_more_values(body, limits.BODY_VALUES):
         # Parsed, a few bytes of `[],` take twenty times the memory.
         raise ServiceError(413, "too_large", f"The body holds over {limits.BODY_VALUES:,} values; send it in parts.")
     try:
@@ -56,5 +55,20 @@ def parse(body: bytes) -> Any:
         raise ServiceError(400, "unreadable", f"The body is not valid JSON: {why}.") from None
 
 
-def _separators(body: bytes) -> int:
-    return body.count(b",") + body.count(b"[") + body.count(b"{") if len(body) > limits.BODY_VALUES else 0
+def has_more_values(body: bytes, most: int) -> bool:
+    """Told without parsing, a step at a time, so that it takes little memory and other threads get their turns."""
+    if len(body) <= most or _separators(body) <= most:
+        return False
+    plain = body.replace(b"\\\\", b"").replace(b'\\"', b"")  # each quote that is left opens or closes a string
+    values = quotes = 0
+    for start in range(0, len(plain), _STEP_BYTES):
+        parts = plain[start : start + _STEP_BYTES].split(b'"')
+        values += _separators(b"".join(parts[quotes % 2 :: 2]))
+        quotes += len(parts) - 1
+        if values > most:
+            return True
+    return False
+
+
+def _separators(text: bytes) -> int:
+    return text.count(b",") + text.count(b"[") + text.count(b"{")

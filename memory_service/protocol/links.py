@@ -6,7 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from memory_service.protocol.base import Operation, Request, Role
+from memory_service.protocol.base import ForUser, Operation, Role
 from memory_service.protocol.kinds import Choice
 from memory_service.protocol.memories import Memory, MemoryId
 
@@ -19,8 +19,11 @@ class Relation(Choice):
     SUPERSEDES = "supersedes"
 
 
-class Link(Request):
-    """A link between two memories of one project."""
+class Link(ForUser):
+    """A link between two memories of one project.
+
+    Removing a `supersedes` link makes the older record current again.
+    """
 
     from_id: UUID
     to_id: UUID

@@ -1,4 +1,4 @@
-"""Strict reading of a request, the same for every door: nothing unknown is dropped, nothing is coerced."""
+"""Strict reading of a request, the same over HTTP and MCP: nothing unknown is dropped, nothing is coerced."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -12,11 +12,14 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
+from memory_service.protocol import jsontext, limits
 from memory_service.protocol.base import Request
 from memory_service.protocol.errors import ServiceError, invalid
-from memory_service.protocol.times import read_time
+from memory_service.protocol.times import read_bound, read_time
 
 T = TypeVar("T", bound=Request)
+
+BOUNDS = ("since", "until")
 
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
@@ -51,6 +54,8 @@ def read(request: type[T], data: object) -> T:
         if field is None:
             raise unknown_name(name, fields)
         if value is not None or not field.null_is_absent:
+            if isinstance(field.shape, inspect.ListType):
+                require_few(name, value, field.shape.max_length or limits.LIST_ITEMS)
             try:
                 values[name] = field.convert(value)
             except ValueError as error:
@@ -73,6 +78,8 @@ def from_query(request: type[Request], pairs: Iterable[tuple[str, str]]) -> dict
                 data.setdefault(name, []).extend(split_list(text))
             case _ if name in data:
                 raise invalid(name, "is given twice; give it once")
+            case inspect.StructType() | inspect.DictType():
+                data[name] = jsontext.parse(text.encode(errors="replace"))
             case inspect.BoolType():
                 data[name] = _FLAGS.get(text.lower(), text)
             case inspect.IntType() if _INTEGER.fullmatch(text):
@@ -80,6 +87,13 @@ def from_query(request: type[Request], pairs: Iterable[tuple[str, str]]) -> dict
             case _:
                 data[name] = text
     return data
+
+
+def require_few(name: str, items: object, most: int = limits.LIST_ITEMS) -> None:
+    """Refuse a list, or a string that stands for one, by its length alone."""
+    count = items.count(",") + 1 if isinstance(items, str) else len(items) if isinstance(items, list) else 0
+    if count > most:
+        raise invalid(name, f"has over {most} items; send fewer")
 
 
 def split_list(text: str) -> list[str]:
@@ -109,7 +123,8 @@ def _fields(request: type[Request]) -> dict[str, _Field]:
     for field in msgspec.structs.fields(request):
         shape = main_type(inspect.type_info(field.type))
         null_is_absent = field.default is not msgspec.UNSET and not isinstance(shape, inspect.AnyType)
-        fields[field.name] = _Field(field.name, field.required, null_is_absent, shape, _converter(field.type, shape))
+        convert = read_bound if field.name in BOUNDS else _converter(field.type, shape)
+        fields[field.name] = _Field(field.name, field.required, null_is_absent, shape, convert)
     return fields
 
 
@@ -127,6 +142,8 @@ def _converter(annotation: Any, shape: inspect.Type) -> Callable[[Any], Any]:
     match shape:
         case inspect.DateTimeType():
             return read_time
+        case inspect.StructType(cls=inner) if issubclass(inner, Request):
+            return lambda value: read(inner, value)
         case inspect.EnumType(cls=choices):
             return lambda value: _choice(choices, value)
         case inspect.ListType(item_type=inspect.EnumType(cls=choices)):

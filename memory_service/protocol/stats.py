@@ -2,8 +2,9 @@
 
 from datetime import date, datetime
 from enum import StrEnum
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from memory_service.protocol.audit import FactCounts, Period
 from memory_service.protocol.base import Operation, Role
@@ -54,14 +55,14 @@ class Indicators(Struct, kw_only=True):
     """
 
     samples: int
-    p50_ms: float | None
+    p50_ms: Annotated[float | None, Meta(description="The median time in the service, without HTTP.")]
     p95_ms: float | None
-    empty_rate: float | None
+    empty_rate: Annotated[float | None, Meta(description="How often nothing was found.")]
     distinct_records: float | None
     budget_use: float | None
     link_gain: float | None
-    withheld_rate: float | None
-    noise_asked_rate: float | None
+    withheld_rate: Annotated[float | None, Meta(description="How often matching noise was left out.")]
+    noise_asked_rate: Annotated[float | None, Meta(description="How often noise was asked for.")]
 
 
 class RouteIndicators(Indicators, kw_only=True):
@@ -73,9 +74,17 @@ class RouteIndicators(Indicators, kw_only=True):
 
 
 class Day(Struct):
-    """The recalls of one day, in UTC."""
+    """The recalls of one day, in the caller's time zone."""
 
     day: date
+    recalls: int
+    empty: int
+
+
+class Hour(Struct):
+    """The recalls of the hour from `start`, by the caller's clock."""
+
+    start: datetime
     recalls: int
     empty: int
 
@@ -83,21 +92,31 @@ class Day(Struct):
 class Recalls(Indicators, kw_only=True):
     """The indicators of all logged recalls, of which the oldest is from `since`.
 
-    Most prompts need nothing, so `hook_prompt` is left out of `empty_rate` and `distinct_records` here.
+    Most prompts need nothing, so `hook_prompt` is left out of `empty_rate` and `distinct_records` here: `empty` of
+    the `looking` recalls found nothing. `hours` has the latest 48 that had any.
     """
 
     since: datetime | None
     routes: list[RouteIndicators]
+    looking: int
+    empty: int
     days: list[Day]
+    hours: list[Hour]
 
 
 class Stats(Struct, kw_only=True):
-    """`since` and `until` apply to `recalls`, which is null while the recall log is switched off."""
+    """`since` and `until` apply to `recalls`, which is null while the recall log is switched off.
+
+    `database_bytes` spans all workspaces, so it is null except for an admin of all of the workspace `default`.
+
+    Days and hours are those of the caller's time zone.
+    """
 
     records: RecordCounts
     facts: FactCounts
     corrections: list[RuleCorrections]
     recalls: Recalls | None
+    database_bytes: int | None = None
 
 
 STATS = Operation("stats", "GET", "/v1/stats", Period, Stats, Role.READER, "Get counts and recall indicators")

@@ -2,11 +2,14 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
+from datetime import UTC
 from typing import Any
 from uuid import UUID
 
 from memory_service.protocol import jsontext
 from memory_service.protocol.archive import (
+    CheckoutLine,
+    EditLine,
     Entry,
     FactLine,
     IdempotencyLine,
@@ -15,12 +18,13 @@ from memory_service.protocol.archive import (
     OutcomeLine,
     PlacementLine,
     PurgedFactLine,
+    SharingLine,
+    TombstoneLine,
 )
 from memory_service.store import citus
 from memory_service.store.database import Database
 from memory_service.store.scopes import Scope
-from memory_service.store.sql import statements
-from memory_service.store.types import Connection, Row
+from memory_service.store.sql import Connection, Row, statements
 
 SQL = statements("archive")
 
@@ -31,9 +35,12 @@ _TABLES: dict[str, type[Entry]] = {
     "purged_facts": PurgedFactLine,
     "links": LinkLine,
     "idempotency_keys": IdempotencyLine,
+    "tombstones": TombstoneLine,
+    "checkouts": CheckoutLine,
+    "sharing": SharingLine,
 }
-_HISTORY: dict[str, type[Entry]] = {"placements": PlacementLine, "outcomes": OutcomeLine}
-_JSON_COLUMNS = ("metadata", "value")
+_HISTORY: dict[str, type[Entry]] = {"placements": PlacementLine, "edits": EditLine, "outcomes": OutcomeLine}
+_JSON_COLUMNS = ("metadata", "value", "earlier_verifications")
 
 
 @asynccontextmanager
@@ -46,7 +53,7 @@ async def snapshot(database: Database) -> AsyncIterator[Connection]:
 
 async def entries(connection: Connection, scope: Scope) -> AsyncGenerator[Entry, None]:
     for table, shape in _TABLES.items():
-        async for row in connection.cursor(SQL[table], scope.id, prefetch=_ROWS_AT_ONCE):
+        async for row in connection.cursor(SQL[table], scope.id, scope.users, prefetch=_ROWS_AT_ONCE):
             yield _line(shape, scope, row)
             for history, its_shape in _HISTORY.items() if row.get("has_history") else ():
                 async for event in connection.cursor(SQL[history], scope.id, row.get("id") or row["memory"]):
@@ -55,16 +62,19 @@ async def entries(connection: Connection, scope: Scope) -> AsyncGenerator[Entry,
 
 def _line(shape: type[Entry], scope: Scope, row: Row) -> Entry:
     fields: dict[str, Any] = {
-        name: jsontext.decode(value) if name in _JSON_COLUMNS else value
+        name: jsontext.decode(value) if name in _JSON_COLUMNS and value else value
         for name, value in row.items()
         if name != "has_history"
     }
+    if fields.get("expires_at"):  # the driver gives the last instant no time zone
+        fields["expires_at"] = fields["expires_at"].replace(tzinfo=UTC)
     return shape(project=scope.project, **fields)
 
 
-async def holders(connection: Connection, workspace: str, ids: Collection[UUID]) -> dict[UUID, int]:
-    """The scope of each of these records that the workspace has."""
-    return {row["id"]: row["scope"] for row in await connection.fetch(SQL["holders"], workspace, list(ids))}
+async def holders(connection: Connection, workspace: str, ids: Collection[UUID], *, but: int | None) -> dict[UUID, int]:
+    """The scope of each of these records that the workspace has, leaving one scope aside."""
+    rows = await connection.fetch(SQL["holders"], workspace, list(ids))
+    return {memory_id: scope for memory_id, scope in rows if scope != but}
 
 
 async def has_link(connection: Connection, scope: Scope, link: LinkLine) -> bool:

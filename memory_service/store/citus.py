@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from memory_service.protocol.errors import SetupError
-from memory_service.store.sql import statements
-from memory_service.store.types import Connection
+from memory_service.store.sql import Connection, statements
 
 SQL = statements("citus")
 

@@ -13,8 +13,10 @@ import asyncpg
 from memory_service.protocol import jsontext
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.limits import MIB
-from memory_service.store import sessions, setup
-from memory_service.store.types import Connection, Row
+from memory_service.store import setup
+from memory_service.store.migrations import BeforeUpgrade
+from memory_service.store.setup import learn_types, options
+from memory_service.store.sql import Connection, Row
 
 log = logging.getLogger(__name__)
 
@@ -51,21 +53,21 @@ class Database:
         self._folder = folder
 
     @classmethod
-    async def open(cls, url: str, folder: Path | None = None) -> Self:
+    async def open(cls, url: str, folder: Path | None = None, before_upgrade: BeforeUpgrade | None = None) -> Self:
         """Migrate, then open the pool: the vector type must exist before a connection can learn it.
 
         `folder` is where the server keeps its data, if that is on this machine.
         """
-        server = await setup.prepare(url)
+        server = await setup.prepare(url, before_upgrade)
         pool = await asyncpg.create_pool(
             url,
             min_size=1,
             max_size=_POOL_SIZE,
             timeout=WAIT_SECONDS,
             command_timeout=STATEMENT_SECONDS,
-            init=partial(sessions.learn_types, server.vector_schema, server.arrays),
+            init=partial(learn_types, server.vector_schema, server.arrays),
             reset=_keep_session,
-            **sessions.options(pooled=server.pooled),
+            **options(pooled=server.pooled),
         )
         return cls(pool, folder)
 

@@ -1,11 +1,12 @@
 """API keys, by the hash of their secret."""
 
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
 from memory_service.protocol.base import Role
 from memory_service.protocol.keys import Key
-from memory_service.store.sql import statements
-from memory_service.store.types import Connection, Row
+from memory_service.store.sql import Connection, Row, statements
 
 SQL = statements("keys")
 
@@ -17,9 +18,15 @@ async def lock(connection: Connection) -> None:
     await connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
 
 
-async def changes(connection: Connection) -> int:
-    """How many times a key was made or revoked."""
-    return int(await connection.fetchval(SQL["changes"]))
+class Changes(NamedTuple):
+    """How many times a key was made or revoked, and how many times a project was renamed, which changes keys too."""
+
+    keys: int
+    renames: int
+
+
+async def changes(connection: Connection) -> Changes:
+    return Changes(*(await connection.fetch(SQL["changes"]))[0])
 
 
 async def by_hash(connection: Connection) -> dict[bytes, Key]:
@@ -29,7 +36,7 @@ async def by_hash(connection: Connection) -> dict[bytes, Key]:
 
 async def add(connection: Connection, key: Key, secret_hash: bytes) -> None:
     grant = key.workspace, key.principal, key.role, key.projects
-    await connection.execute(SQL["add"], key.id, secret_hash, *grant, key.created_at)
+    await connection.execute(SQL["add"], key.id, secret_hash, *grant, key.created_at, key.application, key.expires_at)
 
 
 async def revoke(connection: Connection, key_id: str, at: datetime) -> Key | None:
@@ -37,5 +44,11 @@ async def revoke(connection: Connection, key_id: str, at: datetime) -> Key | Non
     return _from_row(row) if row else None
 
 
+async def note_use(connection: Connection, times: Mapping[str, datetime]) -> None:
+    await connection.executemany(SQL["note_use"], sorted(times.items()))
+
+
 def _from_row(row: Row) -> Key:
-    return Key(role=Role(row["role"]), **{name: row[name] for name in Key.__struct_fields__ if name != "role"})
+    fields: dict[str, Any] = {name: row[name] for name in Key.__struct_fields__}
+    fields |= {"role": Role(row["role"]), "expires_at": row["expires_at"] and row["expires_at"].replace(tzinfo=UTC)}
+    return Key(**fields)

@@ -7,8 +7,7 @@ from uuid import UUID
 
 from memory_service.protocol.links import Relation
 from memory_service.store.scopes import Scope
-from memory_service.store.sql import statements
-from memory_service.store.types import Connection
+from memory_service.store.sql import Connection, statements
 
 SQL = statements("links")
 

@@ -5,22 +5,27 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from memory_service.audit.suspicion import Screening, screen
+from msgspec import structs
+
 from memory_service.protocol.kinds import Basis, Kind, Tier
-from memory_service.protocol.memories import EarlierPlacement, Memory, Outcome, Placement, Result
-from memory_service.recall import cues, words
-from memory_service.recall.selection import Shelf
-from memory_service.store import facts, passages, word_index
+from memory_service.protocol.memories import EarlierPlacement, Edit, Memory, Outcome, Placement, Result
+from memory_service.recall.passages import PASSAGE_CHARS
+from memory_service.store import facts, passages, recalls, word_index
 from memory_service.store.database import json_text
-from memory_service.store.records import Record
-from memory_service.store.scopes import Scope
-from memory_service.store.sql import statements
-from memory_service.store.types import Connection
+from memory_service.store.records import TIE_COLUMNS, Analysis, Record
+from memory_service.store.scopes import SHARED, Scope
+from memory_service.store.selection import Visibility
+from memory_service.store.sql import Connection, statements
 
 SQL = statements("memories")
 
-TextKey = tuple[str, str | None, str | None]
-"""What makes two durable memories duplicates: checksum, track and branch."""
+TextKey = tuple[object, ...]
+
+
+def text_key(memory: Memory) -> TextKey:
+    """What makes two durable memories duplicates."""
+    whose = memory.user_id or SHARED, memory.principal, memory.agent_id
+    return memory.checksum, memory.track, memory.branch, *whose, memory.expires_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,51 +33,65 @@ class NewRecord:
     """A record with its index entries. Without `vectors` it waits for the background."""
 
     record: Record
-    words: words.WordList
+    analysis: Analysis
     vectors: passages.Vectors | None = None
-    screening: Screening | None = None  # worked out on insert, unless the caller did so off the event loop
 
 
 async def insert(connection: Connection, scope: Scope, new: Sequence[NewRecord]) -> None:
-    shelves = [Shelf.of(one.record.memory) for one in new]
+    visibilities = [Visibility.of(one.record.memory) for one in new]
     await connection.execute(
         SQL["insert"],
         scope.id,
-        json_text([_as_row(one, shelf) for one, shelf in zip(new, shelves, strict=True)]),
-        words.VERSION,
-        *passages.columns((one.record.memory.id, shelf, one.vectors) for one, shelf in zip(new, shelves, strict=True)),
-        *word_index.growth((shelf, one.words.length) for one, shelf in zip(new, shelves, strict=True)),
+        json_text([_as_row(one, visibility) for one, visibility in zip(new, visibilities, strict=True)]),
+        min(one.analysis.version for one in new),
+        *passages.columns(
+            (
+                one.record.memory.id,
+                one.record.memory.user_id or SHARED,
+                visibility,
+                one.record.memory.occurred_at,
+                one.vectors,
+            )
+            for one, visibility in zip(new, visibilities, strict=True)
+        ),
+        *word_index.growth(
+            word_index.Indexed(one.record.memory.user_id or SHARED, visibility, one.analysis.words)
+            for one, visibility in zip(new, visibilities, strict=True)
+        ),
     )
+    await word_index.add_languages(connection, scope.id, {name for one in new for name in one.analysis.words.languages})
 
 
-def _as_row(new: NewRecord, shelf: Shelf) -> dict[str, object]:
+def _as_row(new: NewRecord, visibility: Visibility) -> dict[str, object]:
     memory = new.record.memory
     return {name: getattr(memory, name) for name in Memory.__struct_fields__} | {
-        "shelf": int(shelf),
+        "visibility": int(visibility),
+        "user_id": memory.user_id or SHARED,
         "tier_chosen": new.record.tier_chosen,
         "series": new.record.series,
+        **{name: getattr(new.record.tie, name) for name in TIE_COLUMNS},
         "basis": memory.placement.basis,
         "reason": memory.placement.reason,
         # As text inside the row, because jsonb would reorder their keys and rewrite their numbers.
         "metadata": json_text(memory.metadata),
         "outcomes": memory.outcomes and json_text(memory.outcomes),
         "content_truncated": None,
-        "cues": cues.of(memory.content),
-        **(new.screening or screen(memory))._asdict(),
-        "length": new.words.length,
-        "terms": new.words.terms,
-        "counts": new.words.counts,
+        "cues": new.analysis.cues,
+        "suspicion": new.analysis.suspicion,
+        "gist": new.analysis.gist,
+        "cuts": new.analysis.cuts,
+        **{name: getattr(new.analysis.words, name) for name in ("length", "terms", "counts", "places")},
     }
 
 
 async def update(connection: Connection, scope: Scope, before: Memory, after: Record) -> None:
-    """Store the changeable fields, and move the index entries if the record changed its shelf."""
-    memory, shelf = after.memory, Shelf.of(after.memory)
+    """Store the changeable fields, and move the index entries if the record changed its user or its visibility."""
+    memory, visibility, user_id = after.memory, Visibility.of(after.memory), after.memory.user_id or SHARED
     await connection.execute(
         SQL["update"],
         scope.id,
         memory.id,
-        shelf,
+        visibility,
         after.tier_chosen,
         memory.kind,
         memory.tier,
@@ -84,39 +103,72 @@ async def update(connection: Connection, scope: Scope, before: Memory, after: Re
         json_text(memory.metadata),
         memory.outcomes and json_text(memory.outcomes),
         memory.superseded_by,
+        user_id,
+        memory.expires_at,
     )
-    if shelf != Shelf.of(before):
-        await word_index.reshelve(connection, scope.id, memory.id, shelf)
-        await passages.reshelve(connection, scope.id, memory.id, shelf)
+    if (visibility, memory.user_id) != (Visibility.of(before), before.user_id) or before.expires_at:
+        await word_index.move(connection, scope.id, memory.id, user_id, visibility)
+        await passages.move(connection, scope.id, memory.id, user_id, visibility)
+    if before.noise and not memory.noise and len(memory.content) > PASSAGE_CHARS:  # only its ends have vectors
+        await passages.requeue(connection, scope.id, memory)
+
+
+async def expiring(connection: Connection, now: datetime) -> list[tuple[int, UUID]]:
+    """Some records whose time is up, and that are not hidden yet."""
+    return [(row["scope"], row["id"]) for row in await connection.fetch(SQL["expiring"], now)]
 
 
 async def rewrite(connection: Connection, scope: Scope, new: NewRecord) -> None:
-    """Give a record that is not noise another text. It keeps its id, and so its links and outcomes."""
+    """Give a record another text. It keeps its id, and so its links and outcomes."""
     memory = new.record.memory
-    await connection.execute(
-        SQL["rewrite"], scope.id, memory.id, memory.content, memory.checksum, cues.of(memory.content)
-    )
-    await word_index.replace_words(connection, scope.id, memory.id, new.words)
-    await passages.replace(connection, scope.id, {memory.id: new.vectors}, {memory.id: memory.content})
+    await connection.execute(SQL["rewrite"], scope.id, memory.id, memory.content, memory.checksum)
+    await set_analysis(connection, scope.id, new)
+    made_from = passages.Texts(memory.content, new.record.prompt, memory.kind if memory.noise else None)
+    await passages.replace(connection, scope.id, {memory.id: new.vectors}, {memory.id: made_from})
+
+
+async def set_analysis(connection: Connection, scope: int, new: NewRecord) -> None:
+    memory_id, (version, words, *others) = new.record.memory.id, new.analysis
+    await connection.execute(SQL["set_analysis"], scope, memory_id, *others)
+    await word_index.replace_words(connection, scope, memory_id, words, version)
 
 
 async def delete(connection: Connection, scope: Scope, *ids: UUID) -> None:
     await word_index.take_out(connection, scope.id, *ids)
     await facts.drop_evidence(connection, scope, await facts.cited(connection, scope, ids))
+    await recalls.forget_answered(connection, scope.id, ids)
     for statement in ("orphan_keys", "delete"):
         await connection.executemany(SQL[statement], [(scope.id, memory_id) for memory_id in ids])
 
 
-async def current_durable(connection: Connection, scope: Scope, checksums: Collection[str]) -> dict[TextKey, UUID]:
-    rows = await connection.fetch(SQL["current_durable"], scope.id, list(checksums)) if checksums else []
-    return {(row["checksum"], row["track"], row["branch"]): row["id"] for row in rows}
+async def current_durable(connection: Connection, scope: Scope, like: Sequence[Memory]) -> dict[TextKey, UUID]:
+    checksums, users = {one.checksum for one in like}, {one.user_id or SHARED for one in like}
+    rows = await connection.fetch(SQL["current_durable"], scope.id, list(checksums), list(users)) if like else []
+    return {tuple(row)[:-1]: row["id"] for row in rows}
 
 
 async def around_in_series(connection: Connection, scope: Scope, record: Record) -> tuple[UUID | None, UUID | None]:
     """The record before this one in its series, unless that is durable, and the one after."""
-    position = scope.id, record.series, record.memory.occurred_at, record.memory.id
+    position = scope.id, record.series, record.memory.occurred_at, record.memory.id, record.memory.user_id or SHARED
     before = await connection.fetchval(SQL["series_before"], *position)
     return before, await connection.fetchval(SQL["series_after"], *position)
+
+
+async def misdated(connection: Connection, scope: Scope) -> list[UUID]:
+    """Records that are dated more than two minutes after their capture, at a time that is still to come."""
+    return [row["id"] for row in await connection.fetch(SQL["misdated"], scope.id)]
+
+
+async def misdated_scopes(connection: Connection) -> list[Scope]:
+    ids = [row["scope"] for row in await connection.fetch(SQL["misdated_scopes"])]
+    return [Scope(*row) for row in await connection.fetch(SQL["scopes"], ids)] if ids else []
+
+
+async def set_time(connection: Connection, scope: Scope, memory: Memory) -> None:
+    """Also where an answer keeps it as the time of its prompt."""
+    await connection.execute(SQL["set_time"], scope.id, memory.id, memory.occurred_at, json_text(memory.metadata))
+    if memory.kind is Kind.USER_PROMPT:
+        await connection.execute(SQL["set_prompt_time"], scope.id, memory.id, memory.occurred_at, memory.session_id)
 
 
 async def keep_placement(connection: Connection, scope: Scope, memory: Memory, by: str, at: datetime) -> None:
@@ -135,6 +187,14 @@ async def placements(connection: Connection, scope: Scope, memory_id: UUID) -> l
         )
         for row in await connection.fetch(SQL["placements"], scope.id, memory_id)
     ]
+
+
+async def keep_edit(connection: Connection, scope: Scope, memory_id: UUID, edit: Edit) -> None:
+    await connection.execute(SQL["keep_edit"], scope.id, memory_id, *structs.astuple(edit))
+
+
+async def edits(connection: Connection, scope: Scope, memory_id: UUID) -> list[Edit]:
+    return [Edit(**dict(row)) for row in await connection.fetch(SQL["edits"], scope.id, memory_id)]
 
 
 async def add_outcome(connection: Connection, scope: Scope, memory_id: UUID, position: int, outcome: Outcome) -> int:

@@ -1,17 +1,25 @@
-"""Migrations: numbered, forward only, checksummed, and safe when two processes race."""
+"""Migrations: numbered, forward only, checksummed, and safe when two processes race.
+
+The runner is our own because each new table must be distributed on Citus in the transaction that creates it.
+"""
 
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 from memory_service.protocol.errors import SetupError
 from memory_service.store import citus, sql
-from memory_service.store.types import Connection
+from memory_service.store.sql import Connection
 
 _LOCK = 7411_0001
 _LEDGER = """CREATE TABLE IF NOT EXISTS migrations (
     name text PRIMARY KEY, checksum text NOT NULL, applied_at timestamptz NOT NULL DEFAULT now())"""
+
+
+BeforeUpgrade = Callable[[str], Awaitable[None]]
+"""Is given the name of the first migration that a database in use lacks, while no other process can apply it."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +41,9 @@ def shipped(folder: Path = sql.ROOT / "migrations") -> list[Migration]:
     return [Migration(path.stem, path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.sql"))]
 
 
-async def migrate(connection: Connection, migrations: list[Migration]) -> list[str]:
+async def migrate(
+    connection: Connection, migrations: list[Migration], before: BeforeUpgrade | None = None
+) -> list[str]:
     """Apply what is missing, all or nothing, and return the names."""
     async with connection.transaction():
         await lock(connection)
@@ -41,6 +51,8 @@ async def migrate(connection: Connection, migrations: list[Migration]) -> list[s
         applied = {row["name"]: row["checksum"] for row in await connection.fetch("SELECT * FROM migrations")}
         _check(applied, migrations)
         missing = [migration for migration in migrations if migration.name not in applied]
+        if before and applied and missing:
+            await before(missing[0].name)
         distributed = bool(missing) and await citus.is_distributed(connection)
         if distributed:
             await citus.prepare_transaction(connection)

@@ -10,16 +10,17 @@ from asyncpg.pgproto import pgproto
 from numpy.typing import NDArray
 from pgvector import HalfVector
 
-from memory_service.protocol.kinds import Tier
-from memory_service.recall import query
+from memory_service.protocol.kinds import Kind, Tier
 from memory_service.recall.conversation import Candidate, Surroundings
 from memory_service.recall.evidence import VectorMatch
 from memory_service.recall.keywords import Size
-from memory_service.recall.selection import Selection
+from memory_service.store import query
+from memory_service.store.filters import Section
 from memory_service.store.passages import Model
 from memory_service.store.records import Record, from_row
 from memory_service.store.scopes import Scope
-from memory_service.store.types import Connection, Row
+from memory_service.store.selection import Selection
+from memory_service.store.sql import Connection, Row
 
 _CANDIDATE = struct.Struct(">16sqi")
 _POSTGRES_EPOCH = 946_684_800
@@ -50,8 +51,22 @@ async def records(
 async def by_id(
     connection: Connection, scope: Scope, ids: Sequence[UUID], content_chars: int | None = None
 ) -> dict[UUID, Record]:
-    """Records of one project, whatever shelf they are on."""
-    return await records(connection, Selection.everything([scope.id]), {scope.id: scope.project}, ids, content_chars)
+    """Records of one project that the scope's users see, hidden or not."""
+    return await records(
+        connection, Selection.everything([scope.id], scope.users), {scope.id: scope.project}, ids, content_chars
+    )
+
+
+async def found_by(
+    connection: Connection,
+    statement: query.Statement,
+    selection: Selection,
+    projects: Mapping[int, str],
+    content_chars: int | None,
+) -> list[Record]:
+    """The records whose ids a statement finds, in its order."""
+    ids = [row["id"] for row in await fetch(connection, statement)]
+    return list((await records(connection, selection, projects, ids, content_chars)).values())
 
 
 async def newest(
@@ -60,19 +75,37 @@ async def newest(
     return [(row[0], row[1]) for row in await fetch(connection, query.newest(selection, limit, before))]
 
 
+async def newest_by_section(
+    connection: Connection, selection: Selection, most: Mapping[Section, int]
+) -> dict[Section, list[UUID]]:
+    rows = await fetch(connection, query.newest_by_section(selection, most))
+    return {section: [row[1] for row in rows if row[0] == section][:limit] for section, limit in most.items()}
+
+
 async def count(connection: Connection, side: Selection, most: int) -> int:
     return int((await fetch(connection, query.count(side, most)))[0][0])
 
 
 async def size(connection: Connection, selection: Selection) -> Size:
-    rows = await fetch(connection, query.size(selection))
-    return Size(*(sum(row[column] for row in rows) for column in range(len(Size._fields))))
+    ((records, words, hidden, languages),) = await fetch(connection, query.size(selection))
+    return Size(records, words, hidden, tuple(languages))
+
+
+async def latest_of_sessions(
+    connection: Connection, selection: Selection, limit: int
+) -> dict[tuple[int, str], query.Position]:
+    rows = await fetch(connection, query.latest(selection, limit))
+    return {(scope, session): (at, key) for at, key, scope, session in rows}
+
+
+async def copied(connection: Connection, selection: Selection, keys: Iterable[bytes]) -> list[tuple[list[bytes], int]]:
+    return [(row[0], row[1]) for row in await fetch(connection, query.copied(selection, _uuids(keys)))]
 
 
 async def postings(
     connection: Connection, selection: Selection, terms: Sequence[int], most: int
 ) -> list[tuple[int, bytes]]:
-    sides = selection.sides() if terms else []
+    sides = selection.by_index() if terms else []
     return [(row[0], row[1]) for side in sides for row in await fetch(connection, query.postings(side, terms, most))]
 
 
@@ -84,11 +117,9 @@ async def postings_of(
 
 async def nearest(
     connection: Connection, side: Selection, model: Model, vector: NDArray[np.float32], scan: query.Scan, limit: int
-) -> tuple[dict[bytes, VectorMatch], int]:
-    """The best passage of each record among the nearest passages, and how many passages those were."""
+) -> list[VectorMatch]:
     rows = await fetch(connection, query.nearest(side, model.id, model.dimensions, HalfVector(vector), scan, limit))
-    rows.sort(key=lambda row: row[3], reverse=True)
-    return {memory: VectorMatch(-distance, start, stop) for memory, start, stop, distance in rows}, len(rows)
+    return [VectorMatch(-distance, memory, place, start) for memory, place, start, distance in rows]
 
 
 async def times(connection: Connection, selection: Selection, keys: Iterable[bytes]) -> dict[bytes, float]:
@@ -101,8 +132,18 @@ async def surroundings(
 ) -> list[Surroundings]:
     rows = await fetch(connection, query.surroundings(selection, _uuids(keys), reach))
     return [
-        Surroundings(_candidate(record), session, [*map(_candidate, earlier)], [*map(_candidate, later)])
-        for record, session, earlier, later in rows
+        Surroundings(
+            _candidate(record),
+            Kind(kind),
+            thought_type,
+            session,
+            conversation,
+            [*map(_candidate, earlier)],
+            [*map(_candidate, later)],
+            has_copies,
+            source,
+        )
+        for record, kind, thought_type, session, conversation, earlier, later, has_copies, source in rows
     ]
 
 

@@ -1,13 +1,24 @@
 """A memory as the store keeps it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import UTC
+from operator import itemgetter
+from typing import NamedTuple
 
 import msgspec
 
 from memory_service.protocol import jsontext
 from memory_service.protocol.kinds import Basis, Kind, Tier, is_noise, layer_of
 from memory_service.protocol.memories import Memory, Outcomes, Placement
-from memory_service.store.types import Row
+from memory_service.recall.passages import Span, passages_in
+from memory_service.recall.turns import UNTIED, Tie
+from memory_service.recall.words import WordList
+from memory_service.store.sql import Row
+
+TIE_COLUMNS = [one.name for one in fields(Tie)]
+
+_tie_columns = itemgetter(*TIE_COLUMNS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +28,34 @@ class Record:
     memory: Memory
     tier_chosen: bool = False
     series: str | None = None
+    tie: Tie = UNTIED
+    cuts: Sequence[int] | None = field(default=None, compare=False)
+
+    @property
+    def passages(self) -> list[Span]:
+        """Those of a long record were found when it was stored."""
+        cuts = self.cuts
+        return list(zip(cuts[::2], cuts[1::2], strict=True)) if cuts else passages_in(self.memory.content)
+
+    @property
+    def prompt(self) -> str | None:
+        """For an answer, the opening of the prompt that it answers."""
+        return self.tie.prompt
+
+
+class Analysis(NamedTuple):
+    """What that version of the rules made of a record."""
+
+    version: int
+    words: WordList
+    cues: int
+    suspicion: int
+    gist: int | None
+    cuts: list[int] | None
+
+
+def tie_in(row: Row) -> Tie:
+    return Tie(*_tie_columns(row))
 
 
 def from_row(row: Row, project: str) -> Record:
@@ -35,6 +74,7 @@ def from_row(row: Row, project: str) -> Record:
         tags=row["tags"],
         agent_id=row["agent_id"],
         principal=row["principal"],
+        user_id=row["user_id"] or None,
         session_id=row["session_id"],
         source=row["source"],
         thought_type=row["thought_type"],
@@ -45,5 +85,6 @@ def from_row(row: Row, project: str) -> Record:
         outcomes=row["outcomes"] and msgspec.json.decode(row["outcomes"], type=Outcomes),
         occurred_at=row["occurred_at"],
         created_at=row["created_at"],
+        expires_at=row["expires_at"] and row["expires_at"].replace(tzinfo=UTC),  # the last instant comes without a zone
     )
-    return Record(memory, row["tier_chosen"], row["series"])
+    return Record(memory, row["tier_chosen"], row["series"], tie_in(row), row["cuts"])

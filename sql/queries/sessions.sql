@@ -18,3 +18,13 @@ SELECT format('ALTER ROLE %I IN DATABASE %I SET %s = %L', session_user, current_
 
 -- name: set
 SELECT set_config($1, $2, false)
+
+-- name: any_service
+-- A service reads the keys twice a second. A session that is silent counts too, as a suspended process's does, unless
+-- it may have been left by a pooler ($2) or by a machine that is gone. Of another role's sessions only the name shows.
+SELECT EXISTS (
+    SELECT FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = $1 AND pid <> pg_backend_pid()
+      AND (state <> 'idle' OR state_change > clock_timestamp() - interval '3 seconds'
+           OR NOT $2 AND (client_addr IS NULL OR client_addr IN ('127.0.0.1', '::1')))
+)

@@ -1,6 +1,6 @@
 """A private PostgreSQL with pgvector, shared by the processes that use one home and stopped by the last of them."""
 
-from memory_service.store.embedded.errors import EmbeddedError
-from memory_service.store.embedded.supervisor import EmbeddedPostgres, embedded_postgres
+from memory_service.postgres.files import EmbeddedError
+from memory_service.postgres.supervisor import EmbeddedPostgres, embedded_postgres
 
 __all__ = ["EmbeddedError", "EmbeddedPostgres", "embedded_postgres"]

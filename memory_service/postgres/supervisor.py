@@ -1,18 +1,46 @@
-"""Sharing one server among processes: the first one in starts it, and the last one out stops it."""
+"""Sharing one server among processes: the first one in starts it, and the last one out stops it.
 
+It is our own because the wheel's fails on paths with spaces, can admit other users, and leaves orphans.
+"""
+
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
-from memory_service.store.embedded.address import Address
-from memory_service.store.embedded.creation import create
-from memory_service.store.embedded.errors import USE_EXTERNAL, EmbeddedError
-from memory_service.store.embedded.folders import Layout
-from memory_service.store.embedded.locks import Lock
-from memory_service.store.embedded.server import Server, server_name
+from memory_service.postgres import stores
+from memory_service.postgres.binaries import require_programs
+from memory_service.postgres.files import USE_EXTERNAL, EmbeddedError, Layout, Lock, claim_folder
+from memory_service.postgres.server import PORT, Server, server_name
+from memory_service.postgres.stores import DATABASE, USER, create
+
+_SOCKET_PATH_BYTES = 103  # on macOS; Linux allows 107
+
+
+class Address:
+    """The data folder, which holds the socket, or a short private link to it when its own path will not do."""
+
+    def __init__(self, data: Path) -> None:
+        self._data = data
+        self._link = None if _usable(data) else _short_folder() / "db"
+        self.url = f"postgresql://{USER}@/{DATABASE}?host={quote(str(self._link or data))}&port={PORT}"
+
+    def ensure(self) -> None:
+        """Make the link, also after a cleaner of temporary files has removed it."""
+        if self._link:
+            claim_folder(self._link.parent, 0o700)
+            if not self._link.is_symlink():
+                self._link.symlink_to(self._data)
+
+    def remove(self) -> None:
+        if self._link:
+            shutil.rmtree(self._link.parent, ignore_errors=True)
 
 
 class EmbeddedPostgres:
@@ -33,10 +61,24 @@ class EmbeddedPostgres:
                 return
             self._address.ensure()
             self._server.trim_log()
+            stores.remove_old(self._layout)
             if not self._server.is_ready():
                 with Lock(self._layout.control_lock) as control:
                     control.take()
                     self._server.start()
+
+    def copy_before(self, migration: str) -> Path:
+        """Copy the store. `ensure_running` removes the copy when it is a few days old."""
+        with _explained(self._layout.root):
+            return stores.make(self._layout, self.url, migration)
+
+    def remove_copies(self) -> None:
+        with _explained(self._layout.root):
+            stores.remove_copies(self._layout)
+
+    def size(self) -> int:
+        """The bytes of all its files, with the copies."""
+        return stores.size_of(self._layout.root)
 
     def _close(self) -> None:
         with self._guard:
@@ -47,8 +89,7 @@ class EmbeddedPostgres:
 @contextmanager
 def embedded_postgres(home: Path) -> Iterator[EmbeddedPostgres]:
     """Use the store in `home`, creating it and starting its server as needed."""
-    if sys.platform == "win32":
-        raise EmbeddedError(f"The embedded PostgreSQL needs Unix sockets. Run in WSL, or {USE_EXTERNAL}.")
+    require_programs()
     with ExitStack() as stack:
         with _explained(home):
             layout = Layout.prepare(home)
@@ -90,7 +131,7 @@ def _stand_in(layout: Layout, name: str) -> Iterator[None]:
     leave = [sys.executable, "-m", f"{__package__}.leave", str(layout.root), name]
     shell = subprocess.Popen(
         ["/bin/sh", "-c", 'read -r _ || exec "$@"', "memory-service-stand-in", *leave],
-        cwd=Path(__file__).parents[3],  # where `-m` finds this very package
+        cwd=Path(__file__).parents[2],  # where `-m` finds this very package
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -111,3 +152,14 @@ def _explained(place: Path) -> Iterator[None]:
             f"The embedded PostgreSQL cannot run in {place}: {error}. "
             f"Use a folder of your own on a local disk with free space, or {USE_EXTERNAL}."
         ) from error
+
+
+def _usable(folder: Path) -> bool:
+    # Drivers split a host at its commas, even at quoted ones.
+    path = str(folder / f".s.PGSQL.{PORT}")
+    return len(os.fsencode(path)) <= _SOCKET_PATH_BYTES and path.isprintable() and "," not in path
+
+
+def _short_folder() -> Path:
+    fits = _usable(Path(tempfile.gettempdir(), "memory-service-12345678", "db"))
+    return Path(tempfile.mkdtemp(prefix="memory-service-", dir=None if fits else "/tmp"))

@@ -19,8 +19,10 @@ import asyncpg
 import psutil
 import pytest
 
-from memory_service.store.embedded import EmbeddedError, binaries, creation, embedded_postgres
-from memory_service.store.embedded.locks import Lock
+from memory_service.postgres import EmbeddedError, binaries, embedded_postgres, stores
+from memory_service.postgres.files import Lock
+
+pytestmark = pytest.mark.slow
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="about running as root")
 
@@ -28,7 +30,7 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="about running as root")
 USER_PROCESS = """
 import asyncio, pathlib, signal, sys
 import asyncpg
-from memory_service.store.embedded import embedded_postgres
+from memory_service.postgres import embedded_postgres
 
 async def last_request(url):
     print(await (await asyncpg.connect(url)).fetchval("SELECT 'finished'"), flush=True)
@@ -273,7 +275,7 @@ def test_a_pid_file_that_names_another_server_does_not_harm_it(template: Path, h
 
 
 def test_data_is_never_opened_while_an_unseen_server_holds_it(home: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("memory_service.store.embedded.server._KILL_SECONDS", 0)
+    monkeypatch.setattr("memory_service.postgres.server._KILL_SECONDS", 0)
     with Lock(home / "postgres/server.lock") as unseen:
         unseen.take()
         with pytest.raises(EmbeddedError, match="another container"), embedded_postgres(home):
@@ -291,7 +293,7 @@ def test_a_failed_self_test_names_the_way_out_and_leaves_no_half_store(
     empty: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     (empty / "postgres/creating-interrupted").mkdir(parents=True)
-    monkeypatch.setattr(creation, "_SELF_TEST", "COPY (SELECT 1) TO PROGRAM 'ulimit -c 0; kill -ILL $PPID';\n")
+    monkeypatch.setattr(stores, "_SELF_TEST", "COPY (SELECT 1) TO PROGRAM 'ulimit -c 0; kill -ILL $PPID';\n")
     with pytest.raises(EmbeddedError, match=r"CPU lacks.*MEMORY_DATABASE_URL"), embedded_postgres(empty):
         pass
     assert [path for path in (empty / "postgres").iterdir() if path.is_dir()] == []
@@ -337,3 +339,16 @@ def test_root_does_not_take_over_another_users_store(home: Path) -> None:
     os.chown(home / "postgres", 1234, 1234)
     with pytest.raises(EmbeddedError, match="another user"), embedded_postgres(home):
         pass
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "cause"), [("Windows", "AMD64", "WSL"), ("Linux", "ppc64le", "no build for Linux ppc64le")]
+)
+def test_a_machine_without_a_build_is_told_the_way_out_before_anything_is_made(
+    empty: Path, monkeypatch: pytest.MonkeyPatch, system: str, machine: str, cause: str
+) -> None:
+    monkeypatch.setattr("platform.system", lambda: system)
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    with pytest.raises(EmbeddedError, match=f"{cause}.*MEMORY_DATABASE_URL"), embedded_postgres(empty):
+        pass
+    assert not empty.exists()

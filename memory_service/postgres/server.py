@@ -9,16 +9,52 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from memory_service.store.embedded.accounts import hand_over, server_account
-from memory_service.store.embedded.binaries import launch
-from memory_service.store.embedded.errors import USE_EXTERNAL, EmbeddedError
-from memory_service.store.embedded.folders import Layout
-from memory_service.store.embedded.locks import Lock
-from memory_service.store.embedded.settings import SETTINGS
+from memory_service.postgres.binaries import launch
+from memory_service.postgres.files import USE_EXTERNAL, EmbeddedError, Layout, Lock, hand_over, server_account
+from memory_service.postgres.stores import size_of
 
+PORT = 5432  # with no TCP, only a part of the socket's name
+
+SETTINGS = {
+    # The only way in is a socket inside the data folder.
+    "listen_addresses": "",
+    "port": str(PORT),
+    "unix_socket_directories": ".",
+    "unix_socket_permissions": "0700",
+    # A commit that was acknowledged survives a power cut.
+    "fsync": "on",
+    "synchronous_commit": "on",
+    "full_page_writes": "on",
+    "max_wal_size": "512MB",
+    "min_wal_size": "32MB",
+    # Short queries, on a machine that has other work to do.
+    "work_mem": "16MB",
+    "maintenance_work_mem": "128MB",
+    "random_page_cost": "1.1",
+    "jit": "off",
+    "io_method": "sync",
+    "max_logical_replication_workers": "0",
+    # Parallel work also needs more of /dev/shm than a container has.
+    "max_parallel_workers_per_gather": "0",
+    "max_parallel_maintenance_workers": "0",
+    "timezone": "UTC",
+    "log_timezone": "UTC",
+    # No memory may reach the log. The level `log` leaves out errors, whose messages quote values; clients get those.
+    "log_min_messages": "log",
+    "log_min_error_statement": "panic",
+    "log_error_verbosity": "terse",
+    "log_statement": "none",
+    "log_parameter_max_length": "0",
+    "log_parameter_max_length_on_error": "0",
+    "log_checkpoints": "off",
+}
+
+_LEAST_CACHE_MEGABYTES = 256
+_CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _START_SECONDS = 300  # replaying the write-ahead log after a crash can take long on a slow disk
 _STOP_SECONDS = 60
 _KILL_SECONDS = 10
@@ -34,6 +70,15 @@ def server_name(layout: Layout) -> str:
     """
     place = os.fsencode(f"{layout.data.stat().st_ino} {layout.data}")
     return f"memory-service-{hashlib.sha256(place).hexdigest()[:12]}"
+
+
+def cache_megabytes(data: Path) -> int:
+    """Half of the store holds its indexes. A search is much slower where it must read those from outside the cache."""
+    stored, memory = size_of(data / "base"), psutil.virtual_memory().total
+    for limit in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # there is none, or it says "max"
+            memory = min(memory, int(limit.read_text()))
+    return max(min(stored // 2, memory // 8) >> 20, _LEAST_CACHE_MEGABYTES)
 
 
 class Server:
@@ -93,7 +138,8 @@ class Server:
                 stale.unlink(missing_ok=True)
             account = server_account()
             hand_over(self._layout.data, account)
-            options = [f"--{name}={value}" for name, value in {"cluster_name": self._name, **SETTINGS}.items()]
+            own = {"cluster_name": self._name, "shared_buffers": f"{cache_megabytes(self._layout.data)}MB"}
+            options = [f"--{name}={value}" for name, value in (own | SETTINGS).items()]
             child = launch(
                 "postgres", options, data=self._layout.data, account=account, output=log, inherit=[running.descriptor]
             )

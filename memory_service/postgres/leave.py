@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from memory_service.store.embedded.folders import Layout
-from memory_service.store.embedded.server import Server
-from memory_service.store.embedded.supervisor import stop_if_unused
+from memory_service.postgres.files import Layout
+from memory_service.postgres.server import Server
+from memory_service.postgres.supervisor import stop_if_unused
 
 if __name__ == "__main__":
     layout = Layout(Path(sys.argv[1]))

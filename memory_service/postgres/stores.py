@@ -1,17 +1,26 @@
-"""Creating a store. It gets its real name only when it is complete and has passed a self-test."""
+"""Creating a store, and copying it before a migration."""
 
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from memory_service.store.embedded.accounts import Account, hand_over, setup_account
-from memory_service.store.embedded.binaries import launch
-from memory_service.store.embedded.errors import USE_EXTERNAL, EmbeddedError
-from memory_service.store.embedded.folders import MAJOR_VERSION, Layout
+from memory_service.postgres.binaries import launch, program_path
+from memory_service.postgres.files import (
+    MAJOR_VERSION,
+    USE_EXTERNAL,
+    Account,
+    EmbeddedError,
+    Layout,
+    hand_over,
+    setup_account,
+)
+from memory_service.protocol.limits import MIB
 
 USER = "postgres"
 DATABASE = "memory"
@@ -38,6 +47,11 @@ SET LOCAL enable_seqscan = off;
 SELECT v <#> v FROM probe ORDER BY v <=> array_fill(1, ARRAY[384])::halfvec LIMIT 1;
 ROLLBACK;
 """
+
+KEPT_DAYS = 5
+
+_PREFIX = "before-"
+_SPARE_BYTES = 128 * MIB  # for the copy's write-ahead log, and for the migration itself
 
 
 def create(layout: Layout) -> None:
@@ -70,7 +84,8 @@ def _refuse_other_versions(layout: Layout) -> None:
     for marker in layout.root.glob("[0-9]*/PG_VERSION"):
         raise EmbeddedError(
             f"{marker.parent} holds a store of another PostgreSQL version than {MAJOR_VERSION}. Export it with the "
-            "release of memory-service that wrote it, move that folder away, and import it with this one."
+            "release of memory-service that wrote it, move that folder away, and import it with this one. "
+            "docs/database.md has the steps."
         )
 
 
@@ -93,3 +108,55 @@ def _flush(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def make(layout: Layout, url: str, migration: str) -> Path:
+    """A data folder that PostgreSQL can start on. It is consistent although the server runs."""
+    copy, staging = layout.root / f"{_PREFIX}{migration}", layout.root / f"{_PREFIX}unfinished"
+    shutil.rmtree(staging, ignore_errors=True)
+    _require_room(layout)
+    options = [f"--dbname={url}", f"--pgdata={staging}", "--checkpoint=fast", "--no-manifest", "--no-password"]
+    done = subprocess.run(
+        [program_path("pg_basebackup"), *options],
+        env={name: value for name, value in os.environ.items() if not name.startswith("PG")},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        shutil.rmtree(staging, ignore_errors=True)
+        raise EmbeddedError(
+            f"Copying the store before its upgrade failed, and nothing was changed:\n{done.stderr.strip()}"
+        )
+    shutil.rmtree(copy, ignore_errors=True)  # from an upgrade that was interrupted
+    return staging.rename(copy)
+
+
+def remove_old(layout: Layout) -> None:
+    for copy in layout.root.glob(f"{_PREFIX}*"):
+        with suppress(FileNotFoundError):  # another process was quicker
+            if time.time() - copy.stat().st_mtime > KEPT_DAYS * 86_400:
+                shutil.rmtree(copy, ignore_errors=True)
+
+
+def remove_copies(layout: Layout) -> None:
+    for copy in layout.root.glob(f"{_PREFIX}*"):
+        shutil.rmtree(copy)
+
+
+def size_of(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # the server is running
+                size += Path(parent, name).stat().st_size
+    return size
+
+
+def _require_room(layout: Layout) -> None:
+    needed = _SPARE_BYTES + size_of(layout.data / "base")
+    if (free := shutil.disk_usage(layout.root).free) < needed:
+        raise EmbeddedError(
+            f"The store is copied before it is upgraded. That needs {needed // MIB:,} MiB in {layout.root}, "
+            f"which has {free // MIB:,} MiB free. Make room and start again; nothing was changed."
+        )
