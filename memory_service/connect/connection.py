@@ -3,25 +3,25 @@
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+from memory_service.agents.setup import Setup
 from memory_service.connect import entries
-from memory_service.connect.agents import Agent
-from memory_service.connect.files import Change, Json, SettingsFile, unusable
-from memory_service.local import saved
+from memory_service.connect.files import Change, Json, PluginFile, SettingsFile, unusable
+from memory_service.local import programs, saved
 from memory_service.local.address import home
 from memory_service.protocol.errors import SetupError
 
+PROJECT_SCOPE = "--project-scope"
+"""It makes a project's hook differ from the user's, so that an event which reaches both is stored once."""
+
 _SAVED_IN = "connections"
-_CURSOR_VERSION = {"version": 1}
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Installed:
 
     @property
     def settings_path(self) -> Path | None:
-        words = self.server["args"] if self.server else []
-        return Path(str(words[words.index(saved.OPTION) + 1])) if saved.OPTION in words[:-1] else None
+        words = entries.server_words(self.server)
+        return Path(words[words.index(saved.OPTION) + 1]) if saved.OPTION in words[:-1] else None
 
 
 @dataclass(frozen=True)
 class Connection:
-    agent: Agent
+    agent: Setup
     project: Path | None
 
     def __str__(self) -> str:
@@ -52,7 +52,7 @@ class Connection:
         return self.agent.name + " --scope project" * bool(self.project)
 
     def installed(self) -> Installed | None:
-        hooks, servers = map(SettingsFile, self.agent.paths(self.project))
+        hooks, servers = map(self._file, self.agent.paths(self.project))
         with _blaming(hooks.path):
             commands = entries.hook_commands(hooks.settings)
         with _blaming(servers.path):
@@ -66,12 +66,11 @@ class Connection:
         settings, earlier = self.settings(), self._earlier_settings()
         path = self._settings_path() if settings else earlier
         extra = [saved.OPTION, str(path)] if path else []
-        command = _command_line([program("memory-hook"), self.agent.name, *extra])
+        scope = [PROJECT_SCOPE] * bool(self.project)
+        command = _command_line([program("memory-hook"), self.agent.name, *extra, *scope])
         arguments = ["mcp", "--agent", self.agent.name, *extra]
-        if self.agent.name == "cursor":  # which does not start a server in the workspace
-            arguments += ["--folder", "${workspaceFolder}"]
         hooks = {event: self.agent.hook(event, command) for event in self.agent.events.split()}
-        changes = self._edits(hooks, {"command": program("memory-service"), "args": arguments})
+        changes = self._edits(hooks, self.agent.server(program("memory-service"), arguments))
         if path and settings:
             text = json.dumps({"format": saved.FORMAT, "settings": settings}, indent=2) + "\n"
             changes.insert(0, Change(path, _text_of(path), text, private=True))
@@ -89,6 +88,7 @@ class Connection:
         """Those of this shell. The name of a project is one for a project's connection only."""
         given = {name: value.strip() for name, value in sorted(os.environ.items()) if value.strip()}
         chosen = {name: value for name, value in given.items() if name.startswith("MEMORY_")}
+        chosen.pop("MEMORY_RECORD", None)  # it is for one session
         if not self.project:
             chosen.pop("MEMORY_PROJECT", None)
         if "MEMORY_HOME" in chosen or "XDG_DATA_HOME" in given:
@@ -108,7 +108,7 @@ class Connection:
 
     def _edits(self, hooks: dict[str, Json], server: Json | None) -> list[Change]:
         hooks_path, servers_path = self.agent.paths(self.project)
-        files = {path: SettingsFile(path) for path in (hooks_path, servers_path)}
+        files = {path: self._file(path) for path in (hooks_path, servers_path)}
         new = {path: file.settings for path, file in files.items()}
         with _blaming(hooks_path):
             new[hooks_path] = self._with_hooks(new[hooks_path], hooks)
@@ -116,11 +116,14 @@ class Connection:
             new[servers_path] = entries.with_server(new[servers_path], self.agent.servers_key, server)
         return [file.change_to(new[path]) for path, file in files.items()]
 
+    def _file(self, path: Path) -> SettingsFile | PluginFile:
+        plugin = self.agent.plugin
+        return PluginFile(path, plugin) if plugin and path.suffix == plugin.suffix else SettingsFile(path)
+
     def _with_hooks(self, settings: Json, hooks: dict[str, Json]) -> Json:
-        if self.agent.name != "cursor":
-            return entries.with_hooks(settings, hooks)
-        changed = entries.with_hooks(_CURSOR_VERSION | settings if hooks else settings, hooks)
-        return {} if changed == _CURSOR_VERSION != settings else changed
+        header = self.agent.hooks_header
+        changed = entries.with_hooks(header | settings if hooks else settings, hooks)
+        return {} if changed == header != settings else changed
 
     def _settings_path(self) -> Path:
         place = sha256(os.fsencode(self.agent.paths(self.project)[0])).hexdigest()[:8]
@@ -134,12 +137,9 @@ class Connection:
 
 
 def program(name: str) -> str:
-    """The full path, as an agent's PATH may not be this shell's."""
-    folders = [Path(sys.argv[0]).parent, sysconfig.get_path("scripts"), Path(sys.executable).parent]
-    found = shutil.which(name, path=os.pathsep.join(map(str, folders))) or shutil.which(name)
-    if found is None:
+    if (found := programs.path_of(name)) is None:
         raise SetupError(f"The program {name} is not installed beside this one. Install memory-service again.")
-    return Path(found).absolute().as_posix()
+    return found
 
 
 def _command_line(words: list[str]) -> str:

@@ -42,6 +42,16 @@ def server_name(settings: Json, key: str) -> str | None:
     return next((name for name, server in _section(settings, key).items() if _is_our_server(server)), None)
 
 
+def server_words(server: Any) -> list[str]:
+    """The program of an MCP server and its arguments. OpenCode has them in one list."""
+    match server:
+        case {"command": list(words)}:
+            return list(map(str, words))
+        case {"command": program, "args": list(arguments)}:
+            return list(map(str, [program, *arguments]))
+    return []
+
+
 def with_server(settings: Json, key: str, wanted: Json | None) -> Json:
     """What the user has added to our entry, such as a list of allowed tools, stays."""
     servers, name = dict(_section(settings, key)), server_name(settings, key)
@@ -85,6 +95,5 @@ def _is_our_hook(handler: Any) -> bool:
 
 
 def _is_our_server(server: Any) -> bool:
-    if not isinstance(server, dict) or not isinstance(arguments := server.get("args"), list):
-        return False
-    return bool(_OUR_PROGRAM.search(str(server.get("command")))) and arguments[:1] == ["mcp"]
+    words = server_words(server)
+    return words[1:2] == ["mcp"] and bool(_OUR_PROGRAM.search(words[0]))

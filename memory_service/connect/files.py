@@ -1,7 +1,9 @@
 """An agent's settings file, in JSON or TOML: read strictly, changed sparingly, and replaced in one step."""
 
 import codecs
+import json
 import os
+import re
 import tempfile
 import tomllib
 from collections.abc import MutableMapping
@@ -18,6 +20,7 @@ from memory_service.protocol.errors import SetupError
 Json = dict[str, Any]
 
 _BOM = "\ufeff"
+_PLUGINS_SETTINGS = r"(?ms)^const SETTINGS = (\{\}|\{\r?$.*?^\})"
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,25 @@ class SettingsFile:
         if body.strip() in ("", "{}") and not self.path.is_symlink():
             return Change(self.path, self.text, None)
         return Change(self.path, self.text, _BOM * (self.text or "").startswith(_BOM) + body)
+
+
+class PluginFile:
+    """A script of ours that holds its settings as JSON, in `const SETTINGS`. Without settings there is no file."""
+
+    def __init__(self, path: Path, template: Path) -> None:
+        self.path = path
+        self.text = _read(path)
+        self._template = template
+        found = re.search(_PLUGINS_SETTINGS, self.text or "")
+        try:
+            self.settings: Json = json_text.parse(found[1] if found else self.text or "{}")
+        except (ValueError, RecursionError):
+            raise unusable(path, "it is not the plugin that `connect` writes") from None
+
+    def change_to(self, settings: Json) -> Change:
+        template = self._template.read_text(encoding="utf-8")
+        script = re.sub(_PLUGINS_SETTINGS, lambda _: f"const SETTINGS = {json.dumps(settings, indent=2)}", template)
+        return Change(self.path, self.text, script if settings else None)
 
 
 def unusable(path: Path, why: str) -> SetupError:

@@ -12,15 +12,15 @@ _decode = json.JSONDecoder().raw_decode
 
 
 class _Member(NamedTuple):
-    """`lead` is the space and the comments before it, and `trail` those between it and its comma."""
+    """`before` is the space and the comments before it, and `after` those between it and its comma."""
 
-    lead: str
+    before: str
     name: str | None
     label: str
     value: Any
     start: int
     stop: int
-    trail: str
+    after: str
 
 
 def parse(text: str) -> Any:
@@ -63,11 +63,11 @@ class _Editor:
         pairs, added = _paired(members, new)
         parts, comments = [], ""
         for member, (is_kept, value) in zip(members, pairs, strict=True):
-            lead = self._after(comments, member.lead)
-            comments = "" if is_kept else (lead + member.trail).rstrip()
+            before = self._after(comments, member.before)
+            comments = "" if is_kept else (before + member.after).rstrip()
             if is_kept:
                 body = self._value(member.value, member.start, member.stop, value, depth + 1)
-                parts.append(lead + member.label + body + member.trail)
+                parts.append(before + member.label + body + member.after)
         tail = self._after(comments, tail)
         if added:
             comments, tail = tail.rstrip(), tail[len(tail.rstrip()) :] if members else self._line(depth)
@@ -87,8 +87,8 @@ class _Editor:
             value, end = _decode(self._json, at)
             comma = self._code.find(",", end, self._after_gap(end) + 1)
             has_comma = comma >= 0
-            trail = self._text[end:comma] if has_comma else ""
-            members.append(_Member(self._text[position:first], name, self._text[first:at], value, at, end, trail))
+            after = self._text[end:comma] if has_comma else ""
+            members.append(_Member(self._text[position:first], name, self._text[first:at], value, at, end, after))
             position = comma + 1 if has_comma else end
         return members, has_comma, self._text[position : stop - 1]
 

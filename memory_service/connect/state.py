@@ -1,5 +1,6 @@
 """How the service is doing, as seen from outside."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ from msgspec import Struct
 from memory_service.hooks import spool
 from memory_service.local import background, launch, wire
 from memory_service.local.address import home
+from memory_service.local.pauses import Pauses
 from memory_service.protocol.errors import Problem
 from memory_service.protocol.health import Health
 
@@ -26,6 +28,7 @@ class State(Struct, kw_only=True):
     health: Health | None
     trouble: str | None
     spooled: int
+    paused: list[str]
     home: str
     log: str
 
@@ -51,16 +54,29 @@ def state_of(url: str) -> State:
         health=health,
         trouble=trouble,
         spooled=len(spool.waiting()),
+        paused=paused(),
         home=home(),
         log=launch.log_path(),
     )
 
 
-def last_line(path: str) -> str:
-    """Of a log, which need not exist."""
+def paused() -> list[str]:
+    """What is not being recorded, in words."""
+    current = Pauses().current().items()
+    return list(dict.fromkeys(f"the {what} {label}" if label else what for (what, _), label in current))
+
+
+def last_words(path: str) -> str:
+    """The last line of a log, which need not exist; or all of the error that it ends with, whose cause comes first."""
+    tail = _tail(path)
+    error = re.search(r"(?m)^Error: .*(?:\n(?!Error: ).*){0,12}\nPut that right, .*\Z", tail)
+    return error[0] if error else tail.rpartition("\n")[2]
+
+
+def _tail(path: str) -> str:
     try:
         with Path(path).open("rb") as file:
             file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
-            return file.read().decode(errors="replace").strip().rpartition("\n")[2]
+            return file.read().decode(errors="replace").strip()
     except OSError:
         return ""

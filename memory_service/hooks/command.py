@@ -8,11 +8,16 @@ import os
 import sys
 import time
 
-from memory_service.hooks import agents
-from memory_service.hooks.agents import Payload
+from memory_service.agents import registry
+from memory_service.agents.agent import Agent, Payload, event_of
+from memory_service.agents.claude_code import plugin
+from memory_service.hooks import losses
+from memory_service.hooks.session import Session
 from memory_service.local import launch, quick_json, saved, wire
-from memory_service.local.address import hook_log, service_url, spool_folder
-from memory_service.local.checkout import current_branch, current_project
+from memory_service.local.address import hook_log, service_url, spool_folder, switch
+from memory_service.local.checkout import checkout_of
+from memory_service.local.git import current_branch, real_folder, root_as_spelled
+from memory_service.local.pauses import SESSION, Pauses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,13 +25,14 @@ if TYPE_CHECKING:
 
 USAGE = f"""Usage: memory-hook AGENT [{saved.OPTION} FILE] < PAYLOAD
 
-Hands one hook event to memory-service. AGENT is one of {", ".join(agents.AGENTS)}.
+Hands one hook event to memory-service. AGENT is one of {", ".join(registry.AGENTS)}.
 `memory-service connect AGENT` sets this up.
 """
 
 _SECONDS = 1.5
 # A briefing is worth a little longer. At a session's end, some agents wait for a second at most.
-_SECONDS_AT = dict.fromkeys(agents.SESSION_STARTS, 2.5) | dict.fromkeys(("SessionEnd", "sessionEnd"), 0.6)
+_SECONDS_AT_THE_START = 2.5
+_SECONDS_AT_THE_END = 0.6
 _STARTING_SECONDS = 6.0
 _SPOOLING_SECONDS = 1.0
 _MOST_BYTES = 64 << 20
@@ -49,17 +55,35 @@ class _Call:
         payload = quick_json.object_in(data) if len(data) <= _MOST_BYTES else None
         if payload is None:
             raise ValueError(f"the input is not a JSON object of at most {_MOST_BYTES >> 20} MiB")
+        if plugin.OPTION in arguments and plugin.is_hooked_by_connect(event_of(payload)):
+            return
+        agent = registry.sender(agent, payload)
+        if missing := agent.from_files(payload):
+            import json
+
+            payload = payload | missing
+            data = json.dumps(payload).encode()
         event, url = _Event(agent, payload, self.occurred_at), service_url()
-        self.until = time.monotonic() + _seconds(_SECONDS_AT.get(event.name, _SECONDS))
+        if event.is_recorded:
+            event.options["event_id"] = event.session.event_id(" ".join(arguments), data)
+        elif agent.starts(payload):  # it still gets its briefing
+            event.options["record"] = "false"
+        else:
+            return
+        seconds = {agent.start_event: _SECONDS_AT_THE_START, agent.end_event: _SECONDS_AT_THE_END}
+        self.until = time.monotonic() + _seconds(seconds.get(event.name, _SECONDS))
         replies: list[tuple[int, bytes]] = []
         _within(self.left, lambda: replies.append(self._post(url, event, data)))
         status, reply = replies[0] if replies else (0, b"no answer in time")
         if status == 200 and (output := quick_json.object_in(reply)) is not None:
             # Only the context is passed on, so that whatever answers cannot stop the agent.
-            self.output = agents.reply(agents.sender(agent, payload), event.name, agents.context_in(output))
-        else:
+            if agent.takes_context(payload) and (context := agent.context_in(output)):
+                self.output = agent.reply(payload, context)
+        elif event.is_recorded:
             event.spool(url, with_any_key=status in _KEY_REFUSED)
             _log(f"{url}: {f'answered {status}' if status else reply.decode()}; the event was spooled")
+        if agent.starts(payload) and agent.takes_context(payload) and (lost := losses.news_for("briefing")):
+            self.output = agent.reply(payload, f"{lost}\n\n{agent.context_in(self.output)}".strip())
         if status in (200, *_NOT_AS_SENT):
             _replay(url, self.left() / 3)
 
@@ -68,8 +92,8 @@ class _Call:
 
     def _post(self, url: str, event: "_Event", data: bytes) -> tuple[int, bytes]:
         """Status 0 comes with the reason why there was no reply."""
-        if event.name in agents.SESSION_STARTS:
-            if launch.may_start(url) and launch.is_free(url, self.left()):
+        if event.agent.starts(event.payload):
+            if launch.may_start(url) and launch.needs_start(url, self.left()):
                 self.until = time.monotonic() + _seconds(_STARTING_SECONDS)
                 launch.start(url, self.left())
             _replay(url, self.left() / 3)  # first, so that the briefing holds what was waiting
@@ -80,29 +104,43 @@ class _Call:
 
 
 class _Event:
-    def __init__(self, agent: str, payload: Payload, occurred_at: float) -> None:
-        self.agent, self.payload, self.name = agent, payload, agents.event_of(payload)
-        folder = agents.folder_of(payload)
-        folder = folder if folder and os.path.isdir(folder) else None
+    def __init__(self, agent: Agent, payload: Payload, occurred_at: float) -> None:
+        self.agent, self.payload, self.name = agent, payload, event_of(payload)
+        named, session_id = agent.folder_of(payload), agent.session_of(payload)
+        folder = real_folder(named if os.path.isdir(named) else None)
+        self.session = Session(agent.name, session_id, folder, is_new=payload.get("source") == "startup")
+        self.is_recorded = _is_recorded(session_id, [self.session.folder, named or folder])
+        first = self.session.folder if os.path.isdir(self.session.folder) else folder  # a worktree may be gone
+        checkout, here = checkout_of(first), folder == first or checkout_of(folder)
+        is_at_home = here is True or (checkout and here and checkout.marks[:1] == here.marks[:1])
+        self.checkout = checkout.fields() if checkout and not checkout.is_chosen else None
+        self.user_id = os.environ.get("MEMORY_USER_ID", "").strip()
         self.options = {
-            "project": current_project(folder),
-            "branch": current_branch(folder),
+            "project": checkout.name if checkout else None,
+            "branch": current_branch(folder if is_at_home else first),
+            "root": root_as_spelled(named) if os.path.isdir(named) and is_at_home else root_as_spelled(first),
             "occurred_at": str(occurred_at),
-            "event_id": os.urandom(16).hex(),  # a request that timed out may have been stored all the same
         }
 
     def target(self) -> str:
-        query = "&".join(f"{name}={wire.quoted(value)}" for name, value in self.options.items() if value)
-        return f"/v1/hooks/{self.agent}?{query}"
+        options = self.options | {
+            "user_id": self.user_id,
+            "checkout": self.checkout and quick_json.text_of(self.checkout),
+        }
+        query = "&".join(f"{name}={wire.quoted(value)}" for name, value in options.items() if value)
+        return f"/v1/hooks/{self.agent.name}?{query}"
 
     def spool(self, url: str, *, with_any_key: bool) -> None:
+        from memory_service.agents.records import translate
         from memory_service.capture.redact import redact
         from memory_service.hooks import spool
-        from memory_service.hooks.translate import translate
 
         options = {name: value and redact(value)[0] for name, value in self.options.items()}
-        if observations := translate(self.agent, self.payload, **options):
-            spool.add(url, observations, with_any_key=with_any_key)
+        keep_output = bool(switch("MEMORY_KEEP_OUTPUT", False))
+        if observations := translate(self.agent, self.payload, keep_output=keep_output, **options):
+            more = {"checkout": self.checkout, "user_id": self.user_id, "if_forgotten": "skip"}
+            place = {name: value for name, value in more.items() if value}
+            spool.add(url, [one | place for one in observations], with_any_key=with_any_key)
 
 
 def main() -> None:
@@ -121,12 +159,22 @@ def main() -> None:
         os._exit(0)  # also after Ctrl-C or with a closed output, and without waiting for a thread that hangs
 
 
-def _agent_of(arguments: list[str]) -> str:
+def _is_recorded(session_id: str, folders: list[str]) -> bool:
+    """A session that runs with `MEMORY_RECORD=off` is noted as paused, so that `ingest` leaves it out too."""
+    pauses = Pauses()
+    if switch("MEMORY_RECORD", True):
+        return not pauses.cover(folders, session_id)
+    if session_id and (SESSION, session_id) not in pauses.current():
+        pauses.set((SESSION, session_id), session_id, paused=True)
+    return False
+
+
+def _agent_of(arguments: list[str]) -> Agent:
     if saved.OPTION in arguments[1:-1]:
         saved.apply(arguments[arguments.index(saved.OPTION) + 1])
-    agent = agents.agent_named(arguments[0]) if arguments else None
+    agent = registry.agent_named(arguments[0]) if arguments else None
     if agent is None:
-        raise ValueError(f"the first argument must be one of {', '.join(agents.AGENTS)}")
+        raise ValueError(f"the first argument must be one of {', '.join(registry.AGENTS)}")
     return agent
 
 

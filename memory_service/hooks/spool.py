@@ -1,20 +1,30 @@
 """Events that wait for the service, one a file. Each has an idempotency key, so sending it again is harmless.
 
-A file is named `TIME.ID.DESTINATION.SORT.json`, and holds `{"format": 1, "observations": [...]}`.
+A file is named `TIME.ID.DESTINATION.SORT.json`, and holds `{"format": 2, "observations": [...]}`.
+
+An event is redacted and spooled when the service gives no answer, 401, 403, 429 or 5xx. The next hook that gets
+through sends it, as do `memory-service start` and, every two seconds, a service with that home. When the spool is
+full, the oldest hook events go first, and other kinds only after them.
+
+An event waits for the address and key that it came with, and every port of this machine counts as one address. If
+its key was refused, any accepted key sends it. A damaged or invalid file is renamed `*.refused`. One that meets a
+403 or a 500, or that an older service refuses, is tried again after a minute. Neither holds up the rest.
 """
 
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 
-from memory_service.hooks.agents import Payload
-from memory_service.local import wire
+from memory_service.agents.agent import Payload
+from memory_service.hooks import losses
+from memory_service.local import launch, wire
 from memory_service.local.address import is_local, spool_folder
 
-FORMAT = 1
-MOST_BYTES = 16 << 20
+FORMAT = 2  # a service leaves a later format alone, where it would set aside what it does not understand
+DEFAULT_MIB = 512
 SET_ASIDE = ".refused"
 
 _BLOCK = 4096  # what the smallest file takes on disk
@@ -33,10 +43,15 @@ def add(url: str, observations: list[Payload], *, with_any_key: bool = False) ->
     destination = _destinations(url)[-1 if with_any_key else 0]
     path = os.path.join(folder, f"{time.time_ns()}.{os.urandom(4).hex()}.{destination}.{sort}.json")
     data = json.dumps({"format": FORMAT, "observations": observations}).encode()
-    _make_room(len(data))
     with open(f"{path}.part", "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(data)
     os.replace(f"{path}.part", path)
+    # The tally has a byte for each block written since the files were last measured, and for those found then.
+    with open(f"{folder}.tally", "ab") as tally:
+        tally.write(bytes(_blocks(len(data))))
+        tally.flush()
+        if tally.tell() > _most_blocks():
+            _make_room(tally.name)
 
 
 def waiting(url: str | None = None) -> list[str]:
@@ -48,6 +63,20 @@ def waiting(url: str | None = None) -> list[str]:
 def set_aside() -> list[str]:
     """The files that are damaged, or that the service will never take."""
     return [path for path in _files() if path.endswith(SET_ASIDE)]
+
+
+def remove(home: str, is_theirs: Callable[[Payload], bool]) -> int:
+    """Deletes the files in that home's spool which hold such an event, and counts them."""
+    folder, removed = os.path.join(home, os.path.basename(spool_folder())), 0
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        with (
+            suppress(OSError, ValueError, LookupError, TypeError, AttributeError),
+            open(os.path.join(folder, name), "rb") as file,
+        ):
+            if any(map(is_theirs, json.load(file)["observations"])):
+                os.remove(file.name)
+                removed += 1
+    return removed
 
 
 def replay(url: str, seconds: float, *, postponed_too: bool = False) -> int:
@@ -78,7 +107,10 @@ def _send(url: str, path: str, deadline: float) -> bool:
         if (status in (200, 201) and b'"checksum"' in reply) or (status in _ALREADY_THERE and is_problem):
             continue
         if status in _NEVER and is_problem:
-            os.replace(path, path + SET_ASIDE)
+            if b'"unknown_field"' in reply or launch.runs_older(url, deadline - time.monotonic() + 1):
+                _postpone(path)  # until the service is as new as the hook
+            else:
+                _put_aside(path)
         elif status in _MAYBE_ONLY_THIS_ONE and is_problem:
             _postpone(path)
         else:
@@ -99,8 +131,13 @@ def _read(path: str) -> list[object] | None:
             return None
         return list(entry["observations"])
     except (ValueError, LookupError, TypeError, RecursionError):
-        os.replace(path, path + SET_ASIDE)
+        _put_aside(path)
         return None
+
+
+def _put_aside(path: str) -> None:
+    os.replace(path, path + SET_ASIDE)
+    losses.note(1, losses.UNFIT)
 
 
 def _postpone(path: str) -> None:
@@ -114,19 +151,45 @@ def _destinations(url: str) -> list[str]:
     return [sha256(f"{place} {one}".encode(errors="replace")).hexdigest()[:12] for one in (key, "")]
 
 
-def _make_room(needed: int) -> None:
+def _most_blocks() -> int:
+    chosen = os.environ.get("MEMORY_SPOOL_MIB", "").strip()
+    return _blocks(((int(chosen) if chosen.isdecimal() else 0) or DEFAULT_MIB) << 20)
+
+
+def _blocks(size: int) -> int:
+    return max(-(-size // _BLOCK), 1)
+
+
+def _make_room(tally: str) -> None:
+    """Measure the files, and drop some if they are too many. Of several hooks at once, one does it."""
+    from filelock import FileLock, Timeout
+
+    with suppress(Timeout), FileLock(f"{tally}.lock", timeout=0):
+        sizes = {}
+        for path in _files():
+            with suppress(OSError):
+                sizes[path] = _blocks(os.path.getsize(path))
+        dropped = _to_drop(sizes, _most_blocks())
+        # Told first: a hook may be ended at any moment.
+        if events := sum(path.endswith(".json") for path in dropped):
+            losses.note(events, losses.FULL)
+        for path in dropped:
+            del sizes[path]
+            with suppress(OSError):
+                os.remove(path)
+        os.truncate(tally, sum(sizes.values()))
+
+
+def _to_drop(sizes: dict[str, int], most: int) -> list[str]:
     """The oldest machinery goes first; prompts, results and reports only after all of it."""
-    sizes = {}
-    for path in _files():
-        with suppress(OSError):
-            sizes[path] = max(os.path.getsize(path), _BLOCK)
-    excess = sum(sizes.values()) + max(needed, _BLOCK) - MOST_BYTES
-    for path in sorted(sizes, key=lambda path: path.endswith(".record.json")):
-        if excess <= 0:
-            return
-        excess -= sizes[path]
-        with suppress(OSError):
-            os.remove(path)
+    used, dropped = sum(sizes.values()), []
+    if used > most:
+        for path in sorted(sizes, key=lambda path: path.endswith(".record.json")):
+            dropped.append(path)
+            used -= sizes[path]
+            if used <= most - most // 50:  # with room to spare, or each new event would measure them all again
+                break
+    return dropped
 
 
 def _files() -> list[str]:

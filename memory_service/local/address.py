@@ -6,6 +6,9 @@ import sys
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7411
 KEY_FILE = "api-key"
+OWNER_HEADER = "Memory-Owner-Key"
+
+_SWITCH = dict.fromkeys(["on", "true", "yes", "1"], True) | dict.fromkeys(["off", "false", "no", "0"], False)
 
 
 def home() -> str:
@@ -16,6 +19,11 @@ def home() -> str:
 
 def spool_folder() -> str:
     return os.path.join(home(), "spool")
+
+
+def pid_file(port: int) -> str:
+    """Of the background service."""
+    return os.path.join(home(), f"service-{port}.pid")
 
 
 def hook_log() -> str:
@@ -37,13 +45,32 @@ def api_key(url: str) -> str | None:
     """`MEMORY_API_KEY`, or for a service on this machine the key that is kept in the home for its owner."""
     if key := os.environ.get("MEMORY_API_KEY", "").strip():
         return key
-    if not is_local(url):
-        return None
+    return _key_in(KEY_FILE) if is_local(url) else None
+
+
+def owner_key_name(port: int | str) -> str:
+    return f"owner-key-{port}"
+
+
+def owner_headers(url: str) -> dict[str, str]:
+    """What shows a service without keys that its owner is calling. It changes whenever the service starts."""
+    port = url.partition("://")[2].partition("/")[0].rpartition(":")[2]
+    key = _key_in(owner_key_name(port if port.isdecimal() else 80)) if is_local(url) else None
+    return {OWNER_HEADER: key} if key and key.isascii() and key.isprintable() else {}
+
+
+def _key_in(name: str) -> str | None:
     try:
-        with open(os.path.join(home(), KEY_FILE), encoding="utf-8") as file:
+        with open(os.path.join(home(), name), encoding="utf-8", errors="replace") as file:
             return file.read().strip() or None
     except OSError:
         return None
+
+
+def switch(name: str, default: bool) -> bool | None:
+    """An environment variable that is on or off. `None` if it holds anything else."""
+    text = os.environ.get(name, "").strip().lower()
+    return _SWITCH.get(text) if text else default
 
 
 def _data_folder() -> str:

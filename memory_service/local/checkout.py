@@ -1,45 +1,90 @@
-"""The project and branch of a folder. Git's files are read directly: running git would double the hook's start-up."""
+"""Describing a folder to the service, which then says what its project is. See `Checkout` in the protocol."""
 
 import os
+from _blake2 import blake2b
+
+from memory_service.local.git import (
+    LONGEST_NAME,
+    checkout_root,
+    config_in,
+    git_folder,
+    is_checkout,
+    real_folder,
+    text_in,
+    upwards,
+)
 
 PROJECT_FILE = ".memory-project"
 
-_LONGEST_NAME = 256
-_MOST_BYTES = 1 << 20
-_REBASES = ("rebase-merge/head-name", "rebase-apply/head-name")
+_ID_FILE = "memory-service-id"
+_HOPS = 3  # from a clone to the checkout on this machine that it was made of, and so on
 
 
-def current_project(folder: str | None = None) -> str | None:
-    """`MEMORY_PROJECT`, else the repository's own setting, else its remote, else its main checkout's folder."""
+class Checkout:
+    """Without marks, the user has chosen the name, and there is nothing to ask the service."""
+
+    def __init__(self, name: str, long_name: str = "", marks: "list[str] | None" = None) -> None:
+        self.name, self.long_name = name[-LONGEST_NAME:], long_name[-LONGEST_NAME:]
+        self.marks = marks or []
+        self.declared: dict[str, str] = {}
+
+    @property
+    def is_chosen(self) -> bool:
+        return not self.marks
+
+    @property
+    def has_git(self) -> bool:
+        return any(not mark.startswith("folder:") for mark in self.marks)
+
+    def fields(self) -> dict[str, object]:
+        return {"name": self.name, "long_name": self.long_name, "marks": self.marks, **self.declared}
+
+
+def checkout_of(folder: str | None = None) -> Checkout | None:
+    """Of a folder, or of the working folder. The top of the file system is nobody's place of work."""
     if chosen := os.environ.get("MEMORY_PROJECT", "").strip():
-        return chosen
-    name = _project(_real(folder), hops=3)
-    return name[-_LONGEST_NAME:] if name else None
-
-
-def current_branch(folder: str | None = None) -> str | None:
-    """`None` outside a repository and on a detached head, except that a rebase is still on its branch."""
+        return Checkout(chosen)
+    folder = real_folder(folder)
     root = checkout_root(folder)
     if root is None:
-        return None
-    git = _git_folder(root)
-    for file in ("HEAD", *_REBASES):
-        reference = _read(git, file).removeprefix("ref:").strip()
-        if reference == "refs/heads/.invalid":
-            return _branch_in_reftable(root)
-        if reference.startswith("refs/heads/"):
-            return reference.removeprefix("refs/heads/")[:_LONGEST_NAME]
-    return None
+        found = Checkout(_last(2, folder), _last(3, folder), [f"folder:{digest(folder)}"])
+        return _declaring(found, upwards(folder)) if found.name else None
+    common, main = _common_and_main(root)
+    if chosen := config_in(text_in(common, "config")).get("memory.project", ""):
+        return Checkout(chosen)
+    return _declaring(repository_at(root), [*(one for one in upwards(folder) if len(one) >= len(root)), main])
 
 
-def checkout_root(folder: str | None = None) -> str | None:
-    """The top of the checkout or worktree that holds the folder."""
-    return next((one for one in _upwards(_real(folder)) if _is_checkout(one)), None)
+def repository_at(root: str, hops: int = _HOPS) -> Checkout:
+    """Whatever a setting says of its project."""
+    common, main = _common_and_main(root)
+    config = config_in(text_in(common, "config"))
+    urls = [url for key, url in config.items() if key.startswith("remote.") and key.endswith(".url")]
+    url = config.get("remote.origin.url") or next(iter(urls), "")
+    own = [f"clone:{_id_of(common)}"]
+    if "\tclone: " not in text_in(common, "logs/HEAD", 1_000).partition("\n")[0]:  # else it came with its folder
+        own.append(f"folder:{digest(main)}")
+    if not url:
+        return Checkout(_last(2, main), _last(3, main), own)
+    if _is_on_a_host(url):
+        found = checkout_of_remote(url) or Checkout(_last(2, main), _last(3, main))
+    else:
+        source = os.path.realpath(os.path.join(main, url.removeprefix("file://"))).removesuffix(".git").rstrip(os.sep)
+        found = Checkout(_last(2, source), _last(3, source), [f"remote:{digest(source)}"])
+        found = repository_at(source, hops - 1) if hops and is_checkout(source) else found
+    found.marks = [*(mark for mark in found.marks if not mark.startswith("folder:")), *own]
+    return found
 
 
-def repository_name(root: str) -> str | None:
-    """The project of a checkout if no setting named one. Two repositories that share a project differ in this."""
-    return _project(root, hops=3, settings=False)
+def checkout_of_remote(url: str) -> Checkout | None:
+    path = project_of_remote(url)
+    long_name = f"{_host_of(url)}/{path}"
+    return Checkout(path, long_name, [f"remote:{long_name[: 2 * LONGEST_NAME]}"]) if path else None
+
+
+def repository_name(root: str) -> str:
+    """Two repositories that share a project differ in this."""
+    return repository_at(root).name
 
 
 def project_of_remote(url: str) -> str:
@@ -58,25 +103,48 @@ def project_of_remote(url: str) -> str:
     return "/".join(parts).lower()
 
 
-def _project(folder: str, hops: int, settings: bool = True) -> str | None:
-    root = checkout_root(folder)
-    if root is None:
-        return _named_in(_upwards(folder))
-    git = _git_folder(root)
-    common = os.path.normpath(os.path.join(git, _read(git, "commondir")))
-    main = os.path.dirname(common) if os.path.basename(common).startswith(".") else common.removesuffix(".git")
-    config = _config(_read(common, "config"))
-    inside = [one for one in _upwards(folder) if len(one) >= len(root)]
-    if settings and (named := config.get("memory.project") or _named_in([*inside, main])):
-        return named
-    urls = [url for key, url in config.items() if key.startswith("remote.") and key.endswith(".url")]
-    url = config.get("remote.origin.url") or next(iter(urls), "")
-    if _is_on_a_host(url):
-        return project_of_remote(url) or _last_two(main)
-    if not url:
-        return _last_two(main)
-    source = os.path.realpath(os.path.join(main, url.removeprefix("file://"))).removesuffix(".git").rstrip(os.sep)
-    return _project(source, hops - 1, settings) if hops and _is_checkout(source) else _last_two(source)
+def digest(text: str | bytes) -> str:
+    """By the module behind `hashlib`, which loads OpenSSL."""
+    return blake2b(text if isinstance(text, bytes) else text.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def _host_of(url: str) -> str:
+    """The same for SSH and for HTTPS: without the user, the port, or an alias of the user's own."""
+    authority = url.partition("://")[2].partition("/")[0] if "://" in url else url.partition(":")[0]
+    host = authority.rpartition("@")[2].partition(":")[0].lower()
+    if not url.startswith(("http://", "https://")):
+        is_ours = False
+        for line in text_in(os.path.expanduser("~/.ssh"), "config").lower().replace("=", " ").splitlines():
+            keyword, *values = line.split() or [""]
+            is_ours = host in values if keyword in ("host", "match") else is_ours
+            if is_ours and keyword == "hostname" and values:
+                host = values[0].replace("%h", host)
+                break
+    first, _, rest = host.partition(".")
+    return rest if first in ("ssh", "altssh", "www") and "." in rest else host
+
+
+def _id_of(common: str) -> str:
+    """It is kept among git's files, so that it moves with them and no clone inherits it."""
+    if not text_in(common, _ID_FILE):
+        draft = os.path.join(common, f"{_ID_FILE}.{os.getpid()}")
+        try:
+            with open(draft, "w", encoding="ascii") as file:
+                file.write(os.urandom(12).hex())
+            try:
+                os.link(draft, os.path.join(common, _ID_FILE))  # of two hooks at once, the first one's stands
+            finally:
+                os.remove(draft)
+        except OSError:
+            pass  # where nothing can be written, the path must do
+    return digest(text_in(common, _ID_FILE) or common)
+
+
+def _common_and_main(root: str) -> tuple[str, str]:
+    """The git folder that a repository's worktrees share, and its main checkout."""
+    git = git_folder(root)
+    common = os.path.normpath(os.path.join(git, text_in(git, "commondir")))
+    return common, os.path.dirname(common) if os.path.basename(common).startswith(".") else common.removesuffix(".git")
 
 
 def _is_on_a_host(url: str) -> bool:
@@ -84,81 +152,19 @@ def _is_on_a_host(url: str) -> bool:
     return bool(colon) and host != "file" and "/" not in host and not os.path.splitdrive(url)[0]
 
 
-def _last_two(path: str) -> str:
-    """With its parent, or every folder named `api` would be one project."""
-    parent, name = os.path.split(path)
-    return f"{os.path.basename(parent)}/{name}".strip("/").lower()
+def _last(count: int, path: str) -> str:
+    """With its parents, or every folder named `api` would want one name."""
+    return "/".join(path.replace(os.sep, "/").split("/")[-count:]).strip("/").lower()
 
 
-def _named_in(folders: list[str]) -> str | None:
+def _declaring(checkout: Checkout, folders: list[str]) -> Checkout:
     for folder in folders:
+        path = os.path.join(folder, PROJECT_FILE)
         # A cloned repository must not be able to point this at one of the user's own files.
-        if not os.path.islink(os.path.join(folder, PROJECT_FILE)):
-            for line in _read(folder, PROJECT_FILE).splitlines():
-                if (name := line.strip()) and not name.startswith("#"):
-                    return name
-    return None
-
-
-def _config(text: str) -> dict[str, str]:
-    """The first value of each key of a git configuration, under names such as `remote.origin.url`."""
-    values: dict[str, str] = {}
-    section = ""
-    for line in map(str.strip, text.splitlines()):
-        if line.startswith("["):
-            header, _, line = line[1:].partition("]")
-            name, _, subsection = header.strip().partition(" ")
-            section = ".".join(filter(None, (name.lower(), subsection.strip(' "'))))
-        key, equals, value = (part.strip() for part in line.partition("="))
-        if equals and not key.startswith(("#", ";")):
-            value = value[1:].partition('"')[0] if value.startswith('"') else value.partition("#")[0].partition(";")[0]
-            values.setdefault(f"{section}.{key.lower()}", value.strip().replace("\\\\", "\\"))
-    return values
-
-
-def _branch_in_reftable(root: str) -> str | None:
-    """That format is binary, so here alone git is asked."""
-    import subprocess
-
-    try:
-        asked = subprocess.run(["git", "-C", root, "branch", "--show-current"], capture_output=True, timeout=1)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return asked.stdout.decode(errors="replace").strip()[:_LONGEST_NAME] or None
-
-
-def _is_checkout(folder: str) -> bool:
-    return os.path.isfile(os.path.join(_git_folder(folder), "HEAD"))
-
-
-def _git_folder(root: str) -> str:
-    """In a worktree or a submodule, `.git` is a file that names the folder."""
-    return os.path.join(root, _read(root, ".git").removeprefix("gitdir:").strip() or ".git")
-
-
-def _real(folder: str | None) -> str:
-    try:
-        return os.path.realpath(folder or os.getcwd())
-    except (OSError, ValueError):  # the folder was deleted, or is no path
-        return os.path.abspath(os.sep)
-
-
-def _upwards(folder: str) -> list[str]:
-    folders = [folder]
-    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
-        folders.append(parent)
-    return folders
-
-
-def _read(folder: str, name: str) -> str:
-    path = os.path.join(folder, name)
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(_MOST_BYTES)
-    except OSError:
-        return ""
-    # PowerShell's `echo name > file` writes UTF-16.
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
-    return data.decode(encoding, "replace").lstrip("\ufeff").strip()
+        for line in [] if os.path.islink(path) else text_in(folder, PROJECT_FILE).splitlines():
+            if (name := line.strip()) and not name.startswith("#"):
+                checkout.declared = {"declared": name[-LONGEST_NAME:], "declared_at": str(os.path.getctime(path))}
+                if not checkout.has_git:  # every folder below the file is one place
+                    checkout.marks = [f"folder:{digest(folder)}"]
+                return checkout
+    return checkout

@@ -5,9 +5,8 @@ import sys
 import time
 
 from memory_service.local import wire
-from memory_service.local.address import home, is_local, service_url
-
-_OFF = ("off", "false", "0", "no")
+from memory_service.local.address import home, is_local, pid_file, service_url, switch
+from memory_service.local.versions import is_older, version_in
 
 
 def ensure_running(seconds: float = 60) -> bool:
@@ -19,13 +18,19 @@ def ensure_running(seconds: float = 60) -> bool:
 
 
 def may_start(url: str) -> bool:
-    return can_start(url) and os.environ.get("MEMORY_AUTOSTART", "").strip().lower() not in _OFF
+    return can_start(url) and switch("MEMORY_AUTOSTART", True) is not False
 
 
 def can_start(url: str) -> bool:
     """HTTPS or a path means a proxy in front of a service that someone else runs."""
     port = url.rpartition(":")[2]
-    return url.startswith("http://") and is_local(url) and port.isdecimal() and 0 < int(port) < 1 << 16
+    is_plain = url.startswith("http://") and is_local(url) and port.isdecimal() and 0 < int(port) < 1 << 16
+    return is_plain and _has_the_service()
+
+
+def _has_the_service() -> bool:
+    """The light distribution has the hook without it."""
+    return os.path.exists(os.path.join(os.path.dirname(os.path.dirname(__file__)), "__main__.py"))
 
 
 def answers(url: str, seconds: float) -> bool:
@@ -44,10 +49,30 @@ def is_free(url: str, seconds: float) -> bool:
     return False
 
 
+def runs_older(url: str, seconds: float) -> bool:
+    """Whether an older release answers there."""
+    try:
+        return is_older(version_in(wire.request(url, "/health", None, seconds)[1]))
+    except OSError:
+        return False
+
+
+def needs_start(url: str, seconds: float) -> bool:
+    """Whether the port is free, or an older release has it that was started in the background of this home."""
+    if is_free(url, seconds):
+        return True
+    if not os.path.exists(pid_file(wire.host_and_port(url)[1])) or not runs_older(url, seconds):
+        return False
+
+    from memory_service.local import background
+
+    return background.service_process(url) is not None
+
+
 def start(url: str, seconds: float) -> bool:
-    """Starts the service unless its port is taken, and waits until it answers or has died."""
+    """Starts the service if it needs that, and waits until it answers or has died."""
     deadline = time.monotonic() + seconds
-    if not is_free(url, seconds):
+    if not needs_start(url, seconds):
         return answers(url, deadline - time.monotonic())
 
     from memory_service.local import background
@@ -55,6 +80,20 @@ def start(url: str, seconds: float) -> bool:
     # Through a go-between that exits, the service is no descendant of an agent, which may end its own with itself.
     if not background.run_go_between("memory_service.local.launch", url, seconds):
         return False
+    return _awaited(url, deadline)
+
+
+def start_again(url: str, settings: dict[str, str], seconds: float) -> bool:
+    """For a background service that was stopped, with the settings that it had."""
+    from memory_service.local import background
+
+    background.ensure_service(url, log_path(), is_outdated=lambda: False, settings=settings)
+    return _awaited(url, time.monotonic() + seconds)
+
+
+def _awaited(url: str, deadline: float) -> bool:
+    from memory_service.local import background
+
     while (left := deadline - time.monotonic()) > 0:
         alive = background.service_process(url) is not None
         if (answered := answers(url, left)) or not alive:
@@ -68,6 +107,6 @@ def log_path() -> str:
 
 
 if __name__ == "__main__":
-    from memory_service.local.background import spawn_service
+    from memory_service.local.background import ensure_service
 
-    spawn_service(sys.argv[1], log_path())
+    ensure_service(sys.argv[1], log_path(), is_outdated=lambda: runs_older(sys.argv[1], 5))

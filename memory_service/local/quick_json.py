@@ -21,7 +21,9 @@ def object_in(data: bytes) -> dict[str, object] | None:
 
 
 def text_of(value: object) -> str:
-    """For strings, and objects of them."""
+    """For strings, and objects and lists of them."""
+    if isinstance(value, list):
+        return "[" + ", ".join(map(text_of, value)) + "]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{text_of(name)}: {text_of(item)}" for name, item in value.items()) + "}"
     return _json.encode_basestring_ascii(str(value))

@@ -3,7 +3,8 @@
 import _socket
 import time
 
-from memory_service.local.address import api_key, is_local
+from memory_service.local import zone
+from memory_service.local.address import api_key, is_local, owner_headers
 
 _MOST_REPLY_BYTES = 1 << 20
 _UNRESERVED = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~")
@@ -12,7 +13,9 @@ _UNRESERVED = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01
 def request(url: str, target: str, body: bytes | None, seconds: float) -> tuple[int, bytes]:
     """POSTs a JSON body, or GETs without one. Returns the status and the reply; `OSError` means that there was none."""
     key = api_key(url)
-    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
+    headers = {"Content-Type": "application/json", zone.HEADER: zone.own_zone()}
+    headers |= {"Authorization": f"Bearer {key}"} if key else {}
+    headers |= owner_headers(url)
     try:
         if key and not key.isprintable():
             raise ValueError("the API key holds a control character")

@@ -11,7 +11,7 @@ from tests.support.hooks import closed_port, repository
 def user(tmp_path, monkeypatch):
     """The home folder of a new user, who stands in the checkout `shop`."""
     for name in list(os.environ):
-        if name.startswith(("MEMORY_", "CLAUDE_", "CODEX_", "GEMINI_", "XDG_DATA")):
+        if name.startswith(("MEMORY_", "CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "XDG_DATA", "XDG_CONFIG")):
             monkeypatch.delenv(name)
     folder = tmp_path / "a user's home"
     monkeypatch.chdir(repository(folder / "shop", "git@example.com:north/shop.git"))

@@ -5,8 +5,11 @@ from functools import partial
 import psutil
 import pytest
 
+from memory_service.postgres import embedded_postgres
 from tests.support.hooks import bash, context_of, event, everything, free_url, prompt, run_hook
 from tests.support.services import Api, environment, run_cli, until
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -61,3 +64,10 @@ async def test_stop_spares_a_process_that_has_inherited_the_services_id(env, set
     assert (code, "not running" in output, bystander.returncode) == (0, True, None)
     bystander.kill()
     await bystander.wait()
+
+
+async def test_an_embedded_database_that_cannot_run_is_explained_with_its_cause_and_the_way_out(tmp_path):
+    with embedded_postgres(tmp_path / "home"):
+        (tmp_path / "home/postgres/18/postgresql.auto.conf").write_text("no_such_setting = 1\n")
+    code, _, said = await run_cli(environment(tmp_path / "home", MEMORY_URL=free_url()), "start")
+    assert (code, "no_such_setting" in said, "MEMORY_DATABASE_URL" in said) == (1, True, True)

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 from mcp import StdioServerParameters
 
-from memory_service.connect.agents import AGENTS
+from memory_service.agents.registry import AGENTS, setup_of
 from memory_service.connect.json_text import parse
 from memory_service.local import saved
 from tests.support.agents import Agent
@@ -33,6 +33,8 @@ FILES = {
     ("gemini", "project"): ("shop/.gemini/settings.json", "shop/.gemini/settings.json"),
     ("cursor", "user"): (".cursor/hooks.json", ".cursor/mcp.json"),
     ("cursor", "project"): ("shop/.cursor/hooks.json", "shop/.cursor/mcp.json"),
+    ("copilot", "user"): (".copilot/hooks/memory.json", ".copilot/mcp-config.json"),
+    ("copilot", "project"): ("shop/.github/hooks/memory.json", "shop/.github/mcp.json"),
 }
 
 
@@ -52,7 +54,8 @@ def snapshot(folder):
 
 def start_command(path):
     hooks = load(path)["hooks"]
-    return (hooks["sessionStart"][-1] if "sessionStart" in hooks else hooks["SessionStart"][-1]["hooks"][0])["command"]
+    last = (hooks.get("SessionStart") or hooks["sessionStart"])[-1]
+    return last.get("hooks", [last])[0]["command"]
 
 
 def servers(path):
@@ -65,11 +68,11 @@ def test_connect_keeps_what_is_there_can_be_repeated_and_is_undone_to_the_byte(r
     hooks, mcp = (user / name for name in FILES[agent, scope])
     if has_settings:
         write(mcp, THEIR_TOML if agent == "codex" else THEIR_SERVERS)
-        write(hooks, THEIR_CURSOR_HOOKS if agent == "cursor" else THEIR_HOOKS)
+        write(hooks, THEIR_CURSOR_HOOKS if agent in ("cursor", "copilot") else THEIR_HOOKS)
     before = snapshot(user)
     assert "memory-hook" in run("connect", agent, "--scope", scope, "--dry-run")
     assert snapshot(user) == before
-    assert AGENTS[agent].steps[0] in run("connect", agent, "--scope", scope)
+    assert setup_of(AGENTS[agent]).steps[0] in run("connect", agent, "--scope", scope)
     connected = snapshot(user)
     assert f"memory-hook {agent}" in start_command(hooks)
     assert "://" not in start_command(hooks)
@@ -85,6 +88,7 @@ def test_connect_keeps_what_is_there_can_be_repeated_and_is_undone_to_the_byte(r
 
 
 @pytest.mark.parametrize("agent", ["gemini", "cursor"])
+@pytest.mark.slow
 async def test_what_connect_wrote_works_in_an_empty_environment(run, user, api, monkeypatch, agent):
     monkeypatch.setenv("MEMORY_URL", api.url)
     monkeypatch.setenv("MEMORY_HOOK_SECONDS", "90")

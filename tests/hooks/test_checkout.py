@@ -1,7 +1,13 @@
 import pytest
 
-from memory_service.local.checkout import current_branch, current_project, project_of_remote
+from memory_service.local.checkout import checkout_of, checkout_of_remote, project_of_remote
+from memory_service.local.git import current_branch
 from tests.support.hooks import git, repository
+
+
+def current_project(folder):
+    checkout = checkout_of(folder)
+    return checkout.declared.get("declared", checkout.name)
 
 
 @pytest.fixture(autouse=True)
@@ -65,3 +71,11 @@ async def test_the_command_line_captures_in_the_checkouts_project_and_branch(cli
         assert (await cli("capture", "--kind", "durable_memory", *arguments, cwd=folder))[0] == 0
     stored = (await api.ok("GET", "/v1/recent"))["results"]
     assert [(one["project"], one["branch"]) for one in stored] == [("blog", None), ("north/api", "main")]
+
+
+def test_every_way_to_reach_a_host_gives_one_mark(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".ssh").mkdir()
+    (tmp_path / ".ssh/config").write_text("Host other\n HostName a.example\nHost job work\n  HostName = Git.example\n")
+    hosts = "git@git.example:", "work:", "ssh://git@ssh.git.example:443/", "https://ana:token@GIT.example/"
+    assert {checkout_of_remote(f"{host}north/api.git").marks[0] for host in hosts} == {"remote:git.example/north/api"}

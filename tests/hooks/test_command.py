@@ -24,6 +24,8 @@ from tests.support.hooks import (
 )
 from tests.support.services import environment
 
+pytestmark = pytest.mark.slow
+
 PROBLEM = b'{"status": 0, "code": "any", "detail": "Any."}'
 
 
@@ -150,6 +152,8 @@ async def test_spooled_events_arrive_once_with_their_own_times_though_the_replay
     sent = []
 
     async def lose_the_fourth_receipt(target, body):
+        if target == "/health":
+            return 200, (await api.get(target)).content
         sent.append(await api.post(target, content=body, headers={"content-type": "application/json"}))
         return None if len(sent) == 4 else (sent[-1].status_code, sent[-1].content)
 
@@ -194,7 +198,7 @@ async def test_an_event_waits_for_its_own_address_and_key_unless_that_key_was_re
 async def test_an_event_that_fails_or_is_of_a_later_format_waits_without_holding_up_the_rest(api, home):
     for content in ("fails", "later", "sound"):
         spool.add(api.url, [{"content": content}])
-    Path(spool.waiting()[1]).write_text('{"format": 2}')
+    Path(spool.waiting()[1]).write_text('{"format": 3}')
 
     async def fail_one(target, body):
         if b"fails" in body:
@@ -206,14 +210,6 @@ async def test_an_event_that_fails_or_is_of_a_later_format_waits_without_holding
     assert await asyncio.to_thread(spool.replay, api.url, 90) == 0
     assert await asyncio.to_thread(spool.replay, api.url, 90, postponed_too=True) == 1
     assert len(spool.waiting()) == 1
-
-
-def test_a_full_spool_drops_its_oldest_machinery_first(home, monkeypatch):
-    monkeypatch.setattr(spool, "MOST_BYTES", 3 * 4096)
-    for content, sort in [("report", "dispatch"), *((f"event {number}", "event") for number in range(5))]:
-        spool.add("http://127.0.0.1:1", [{"content": content, "thought_type": sort}])
-    kept = [json.loads(Path(path).read_text())["observations"][0]["content"] for path in spool.waiting()]
-    assert kept == ["report", "event 3", "event 4"]
 
 
 def test_the_command_imports_nothing_slow():

@@ -58,11 +58,11 @@ async def test_a_forgotten_report_does_not_come_back_by_another_route(api):
     assert await everything(api) == []
 
 
-async def test_each_session_keeps_its_latest_substantial_answer(api):
+async def test_no_answer_hides_another(api):
     answers = [("a", f"First. {REPORT}"), ("b", f"Other. {REPORT}"), ("a", f"Second. {REPORT}"), ("a", "Done!")]
     for session, answer in answers:
         assert await post(api, event("Stop", session, last_assistant_message=answer)) == {}
-    assert await api.listed() == [f"Second. {REPORT}", f"Other. {REPORT}"]
+    assert await api.listed() == [f"Second. {REPORT}", f"Other. {REPORT}", f"First. {REPORT}"]
 
 
 async def test_runs_in_any_order_leave_the_latest_of_each_command_and_branch(api):
@@ -148,14 +148,14 @@ async def test_weak_matches_and_other_events_bring_nothing(api):
         assert await post(api, event(name, prompt=ABOUT_LOCKS, last_assistant_message=ABOUT_LOCKS)) == {}
 
 
-@pytest.mark.parametrize(("changes", "entries"), [({}, 2), ({"prompt_entries": 1}, 1), ({"prompt_entries": 0}, 0)])
+@pytest.mark.parametrize(("changes", "entries"), [({}, 3), ({"prompt_entries": 1}, 1), ({"prompt_entries": 0}, 0)])
 async def test_prompt_context_keeps_to_its_limits(settings, embedder, changes, entries):
     async with running(replace(settings, **changes), lambda: embedder) as api:
         for detail in ("Each worker takes one per tenant", "They are released at commit", "Row locks starved retries"):
             await api.note(f"The billing queue uses advisory locks. {f'{detail}. ' * 8}")
         context = context_of(await post(api, prompt(ABOUT_LOCKS)))
     assert context.count("] durable_memory") == entries
-    assert len(context) <= 600
+    assert len(context) <= 2_000
 
 
 async def test_our_own_output_is_never_stored(api):

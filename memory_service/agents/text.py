@@ -2,7 +2,7 @@
 
 import re
 
-from memory_service.capture.redact import redact
+from memory_service.capture.redact import redact, without_private
 
 _ESCAPES = r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,256}(?:\x07|\x1b\\)|\([A-Z])"
 # Not `git@host:path`, which is an address of a repository.
@@ -12,7 +12,7 @@ _MARGIN = 8_000
 
 def kept(text: str, most: int) -> str:
     """Without our own context and without secrets, and then cut: a secret that is cut first is no longer known."""
-    text = without_echo(text)
+    text = without_private(without_echo(text))
     whole = len(text)
     if whole <= most + 2 * _MARGIN:
         text = redact(text)[0]

@@ -4,15 +4,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_service.hooks import agents, shell
-from memory_service.hooks.translate import translate
+from memory_service.agents.records import translate
+from memory_service.agents.registry import AGENTS
+from memory_service.agents.runs import shell
 from memory_service.protocol.hooks import Observation
 from memory_service.protocol.reading import read
 from tests.support.hooks import REPORT, bash, cursor, event, failed_bash, prompt, tool
 
 
-def only(payload, agent="claude-code"):
-    (observation,) = translate(agent, payload)
+def only(payload, agent=None, **options):
+    """Unless it is named, the agent is known by the payload's shape."""
+    is_codex = isinstance(payload.get("tool_response"), str) or "Codex" in payload.get("prompt", "")
+    by_shape = "gemini" if payload["hook_event_name"] in ("AfterTool", "BeforeAgent") else "codex" if is_codex else None
+    (observation,) = translate(AGENTS[agent or by_shape or "claude-code"], payload, root="/code/shop", **options)
     return observation
 
 
@@ -31,14 +35,23 @@ def cursor_shell(command, output, code):
         ("<ide_selection>def f(): ...</ide_selection> explain <b>this</b>", "explain <b>this</b>"),
         ("<system-reminder>Be brief.</system-reminder>\nship it", "ship it"),
         ("# Context from my IDE setup:\n## Open tabs:\n- a.py\n## My request for Codex:\nfix a.py\n", "fix a.py"),
-        ("see @a.py\n--- Content from referenced files ---\nprint(1)", "see @a.py"),
-        ("<user_query>\nadd a flag\n</user_query>", "add a flag"),
+        ("<system_instruction>\nYou work in a workspace.\n</system_instruction>\n\nship it", "ship it"),
+        ("<persisted-output>Output too large</persisted-output> read it", "read it"),
+        (f"why is data:image/png;base64,{'iVBORw0K' * 500}== blurred?", "why is [image] blurred?"),
         ("<command-name>/review</command-name><command-args>42</command-args>", "/review 42"),
         ("what does <ide_selection> mean?", "what does <ide_selection> mean?"),
     ],
 )
 def test_a_prompt_is_what_the_person_typed(sent, typed):
     assert only(prompt(sent)) == only(prompt(sent)) | {"content": typed, "thought_type": "prompt"}
+
+
+def test_gemini_and_cursor_have_wrappers_of_their_own():
+    with_file = event("BeforeAgent", prompt="see @a.py\n--- Content from referenced files ---\nprint(1)")
+    assert only(with_file)["content"] == "see @a.py"
+    assert (
+        only(cursor("beforeSubmitPrompt", prompt="<user_query>\nadd a flag\n</user_query>"))["content"] == "add a flag"
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,9 +128,11 @@ def test_a_long_failure_keeps_the_lines_that_matter():
 
 
 def test_machinery_has_a_readable_first_line_and_says_when_it_is_cut():
-    assert only(event("NewThing", message="It happened", level=3))["content"] == "NewThing: It happened\nlevel: 3"
+    unknown = event("NewThing", message="It happened", level=3)
+    assert only(unknown)["content"] == "NewThing: It happened"
+    assert only(unknown, keep_output=True)["content"] == "NewThing: It happened\nlevel: 3"
     assert "cat: b: No such file" in only(failed_bash("cat a b", "cat: b: No such file or directory"))["content"]
-    listing = only(bash("ls -R", "a-file.txt\n" * 50_000))["content"]
+    listing = only(bash("ls -R", "a-file.txt\n" * 50_000), keep_output=True)["content"]
     assert listing.startswith("PostToolUse: Bash ls -R\n")
     assert "cut from 550,000 characters" in listing
     assert len(listing) < 2_200
@@ -149,17 +164,18 @@ def test_file_contents_and_addresses_are_not_kept(payload):
 
 @pytest.mark.parametrize("name", ["mcp__memory__memory_search", "mcp_memory_memory_capture", "MCP:memory_fact_get"])
 def test_our_own_tools_are_not_kept(name):
-    assert translate("claude-code", tool(name, {"query": "locks"}, "found")) == []
+    assert translate(AGENTS["claude-code"], tool(name, {"query": "locks"}, "found")) == []
 
 
 def test_an_event_that_cursor_sends_to_two_hooks_has_one_key():
     payload = cursor_shell("ls", "a", 0)
-    assert translate("cursor", payload, event_id="a") == translate("claude-code", payload, event_id="b")
+    assert translate(AGENTS["cursor"], payload, event_id="a") == translate(AGENTS["claude-code"], payload, event_id="b")
 
 
 _NAMES = st.sampled_from(
     "session_id cwd prompt tool_name tool_input tool_response tool_output command error stdout status content text "
-    "last_assistant_message timestamp llmContent task metadata exit_code workspace_roots generation_id".split()
+    "last_assistant_message timestamp llmContent task metadata exit_code workspace_roots generation_id "
+    "questions question answers options plan message task_id output compact_summary agent_type".split()
 )
 _WORDS = st.sampled_from(["Bash", "Agent", "pytest", "completed", "local_agent", "{", "<task-notification>", "\ud83d"])
 _VALUES = st.recursive(
@@ -167,14 +183,23 @@ _VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_NAMES, inner, max_size=4),
     max_leaves=6,
 )
-_EVENTS = st.sampled_from([*agents.PROMPTS, *agents.TOOL_ENDS, *agents.TOOL_FAILURES, *agents.ANSWERS, *agents.REPORTS])
+_EVENTS = st.sampled_from(
+    "UserPromptSubmit PostToolUse PostToolUseFailure Stop SubagentStop PostCompact SessionStart BeforeAgent AfterTool "
+    "AfterAgent beforeSubmitPrompt postToolUse afterShellExecution afterAgentResponse subagentStop".split()
+)
+_TOOLS = st.sampled_from(
+    ["", *"Bash Shell run_shell_command Agent Write apply_patch exec write_stdin TaskOutput ExitPlanMode".split(),
+     *"AskUserQuestion ask_user request_user_input SubagentHandback".split()]
+)  # fmt: skip
 
 
 @settings(max_examples=300)
-@given(_EVENTS, st.sampled_from(["", "Bash", "Agent"]), st.dictionaries(_NAMES, _VALUES, max_size=6))
+@given(_EVENTS, _TOOLS, st.dictionaries(_NAMES, _VALUES, max_size=6))
 def test_any_payload_gives_valid_observations(name, tool_name, fields):
-    for observation in translate("cursor", {"hook_event_name": name, "tool_name": tool_name} | fields, event_id="e"):
-        assert read(Observation, observation).content.strip()
+    payload = {"hook_event_name": name, "tool_name": tool_name} | fields
+    for agent in AGENTS.values():
+        for observation in translate(agent, payload, event_id="e"):
+            assert read(Observation, observation).content.strip()
 
 
 @given(st.text("ab '\"\\;&|<>()$#\n{}=-", max_size=30))

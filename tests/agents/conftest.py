@@ -1,0 +1,3 @@
+from tests.ingest.conftest import ingest
+
+__all__ = ["ingest"]
