@@ -19,11 +19,11 @@ from memory_service.capture.content.model import BIAS, KINDS, WEIGHTS_FILE, Mode
 from memory_service.protocol.kinds import Kind
 
 EXAMPLES = Path(__file__).with_name("examples")
-INVERSE_REGULARISATION = 1.0
-MIN_EXAMPLES = 2  # a feature of a single example only memorises it
-# These kinds have fewer examples than prompts and memories.
-KIND_WEIGHTS = {Kind.DISPATCH_SUMMARY: 2.0, Kind.EXECUTION_FACT: 1.5}
-RESTYLED_WEIGHT = 0.25
+INVERSE_REGULARISATION = 1.5
+MIN_EXAMPLES = 4  # a rarer feature only memorises its examples
+# These kinds have fewer examples than memories.
+KIND_WEIGHTS = {Kind.DISPATCH_SUMMARY: 2.5, Kind.EXECUTION_FACT: 2.0, Kind.USER_PROMPT: 1.3}
+RESTYLED_WEIGHT = 0.1
 
 
 class Example(NamedTuple):

@@ -56,7 +56,7 @@ class Cleaner:
         if (without_echo := remove_context_blocks(text)) != text:
             self.warn("context_removed", f"A block of recalled context was removed from `{field}`.")
         text, secrets = redact(without_echo)
-        self._warn_of_secrets(field, secrets)
+        self.warn_of_secrets(field, secrets)
         return text
 
     def optional_text(self, field: str, text: str | None) -> str | None:
@@ -84,7 +84,7 @@ class Cleaner:
         if not metadata:
             return {}
         redacted, secrets = redact_json(self.json("metadata", metadata, max_bytes))
-        self._warn_of_secrets("metadata", secrets)
+        self.warn_of_secrets("metadata", secrets)
         assert isinstance(redacted, dict)
         return redacted
 
@@ -112,7 +112,7 @@ class Cleaner:
             raise invalid(field, "has keys that differ only in NUL or lone surrogates; rename one")
         return mended
 
-    def _warn_of_secrets(self, field: str, secrets: list[str]) -> None:
+    def warn_of_secrets(self, field: str, secrets: list[str]) -> None:
         if secrets:
             self.warn("secret_redacted", f"A secret in `{field}` was redacted ({', '.join(secrets)}).")
 

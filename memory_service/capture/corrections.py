@@ -1,16 +1,19 @@
 """Changing a stored record under the same rules as capture."""
 
+from datetime import datetime
+
 from msgspec import UNSET, structs
 
 from memory_service.capture import names, tags
 from memory_service.capture.clean import Cleaner
 from memory_service.capture.pipeline import Draft
 from memory_service.capture.tiers import tier_for
+from memory_service.protocol import jsontext
 from memory_service.protocol.base import Notice
 from memory_service.protocol.kinds import Basis, Kind, Tier, is_noise, layer_of
-from memory_service.protocol.memories import Correction, Memory, Placement
+from memory_service.protocol.memories import Correction, Edit, EditedField, Memory, Placement, checksum_of
 
-_KEPT_FROM_THE_FIRST = ("agent_id", "principal", "session_id", "source", "thought_type", "metadata", "occurred_at")
+_KEPT_FROM_THE_FIRST = ("session_id", "source", "thought_type", "metadata", "occurred_at")
 
 
 def placed(memory: Memory, kind: Kind, tier: Tier, placement: Placement) -> Memory:
@@ -34,7 +37,31 @@ def correct(
     given = own_tags if change.tags is UNSET else tags.read(change.tags, cleaner)
     all_tags, removed = tags.rebuild(given, memory.project, track, branch)
     metadata = memory.metadata if change.metadata is UNSET else cleaner.metadata(change.metadata)
-    return structs.replace(memory, track=track, branch=branch, tags=all_tags, metadata=metadata), removed
+    expires_at = memory.expires_at if change.expires_at is UNSET else change.expires_at
+    return structs.replace(
+        memory, track=track, branch=branch, tags=all_tags, metadata=metadata, expires_at=expires_at
+    ), removed
+
+
+def revision_of(memory: Memory) -> str:
+    """A digest of all that a correction can change."""
+    changeable = memory.kind, memory.tier, memory.tags, memory.metadata, memory.expires_at, memory.superseded_by
+    return checksum_of(memory.checksum + jsontext.encode(changeable).decode())[:16]
+
+
+def edits_between(before: Memory, after: Memory, by: str, at: datetime) -> list[Edit]:
+    """A text is not copied into its edit, so that forgetting a version leaves nothing of it."""
+
+    def fields(memory: Memory) -> dict[EditedField, str | None]:
+        own_tags = " ".join(tag for tag in memory.tags if not tags.is_canonical(tag))
+        return {"branch": memory.branch, "track": memory.track, "tags": own_tags or None}
+
+    old, new = fields(before), fields(after)
+    changed = [name for name in old if old[name] != new[name]]
+    edits = [Edit(field=name, before=old[name], after=new[name], edited_by=by, edited_at=at) for name in changed]
+    if after.id != before.id:
+        edits.append(Edit(field="content", before=None, after=None, earlier=before.id, edited_by=by, edited_at=at))
+    return edits
 
 
 def merge_duplicate(first: Memory, again: Draft) -> tuple[Memory, list[Notice]]:

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from memory_service.capture import names, tags
 from memory_service.capture.clean import Cleaner, refuse_secrets, repair
-from memory_service.capture.redact import redact, redact_json
+from memory_service.capture.redact import MARK, redact, redact_json
 from memory_service.protocol import jsontext, limits
 from memory_service.protocol.errors import invalid
 from memory_service.protocol.facts import Fact
@@ -23,8 +23,18 @@ def key_of(text: str) -> str:
 def exact_value(key: str, value: Any, cleaner: Cleaner) -> Any:
     """A value comes back as it was sent, so one that holds a secret, or that its key calls one, is refused."""
     value = cleaner.json("value", value, limits.FACT_VALUE_BYTES)
-    refuse_secrets("value", redact_json({key: value})[1] or redact(_statement(key, value))[1])
+    refuse_secrets("value", redacted_value(key, value)[1])
     return value
+
+
+def redacted_value(key: str, value: Any) -> tuple[Any, list[str]]:
+    """The value without its secrets, and their types."""
+    pair, secrets = redact_json({key: value})
+    assert isinstance(pair, dict)
+    (value,) = pair.values()
+    if stated := redact(_statement(key, value))[1]:
+        return f"{MARK}{stated[0]}]", secrets or stated
+    return value, secrets
 
 
 def same_value(one: Any, other: Any) -> bool:
@@ -52,6 +62,7 @@ def record_of(fact: Fact, memory_id: UUID) -> Memory:
         tags=tags.rebuild([], fact.project, None, None)[0],
         agent_id=fact.agent_id,
         principal=fact.principal,
+        user_id=fact.user_id,
         session_id=None,
         source=fact.source,
         thought_type=None,

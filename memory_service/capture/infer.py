@@ -2,7 +2,7 @@
 
 import re
 
-from memory_service.capture.content import classify_content
+from memory_service.capture.content import Meaning, classify_content
 from memory_service.protocol.kinds import Basis, Kind
 from memory_service.protocol.memories import Placement
 
@@ -40,16 +40,24 @@ _KIND_OF_THOUGHT = {_squeezed(name): kind for kind, names in _THOUGHT_TYPES.item
 _KIND_OF_SOURCE = {_squeezed(name): kind for kind, names in _SOURCES.items() for name in names}
 
 
-def infer_kind(content: str, kind: Kind | None, thought_type: str | None, source: str | None) -> tuple[Kind, Placement]:
+def infer_kind(
+    content: str, kind: Kind | None, thought_type: str | None, source: str | None, meaning: Meaning | None = None
+) -> tuple[Kind, Placement]:
+    if labelled := kind_by_labels(kind, thought_type, source):
+        return labelled
+    if guess := classify_content(content, meaning):
+        return guess.kind, Placement(Basis.CONTENT, guess.reason)
+    return Kind.DURABLE_MEMORY, Placement(Basis.DEFAULT, "nothing marks it as another kind, so it is kept as lasting")
+
+
+def kind_by_labels(kind: Kind | None, thought_type: str | None, source: str | None) -> tuple[Kind, Placement] | None:
     if kind:
         return kind, Placement(Basis.EXPLICIT, f"the caller named the kind '{kind}'")
     if thought_type and (kind := _KIND_OF_THOUGHT.get(_squeezed(thought_type))):
         return kind, Placement(Basis.THOUGHT_TYPE, f"thought type '{thought_type}' is {_MEANINGS[kind]}")
     if source and (kind := _kind_of_source(source)):
         return kind, Placement(Basis.SOURCE, f"source '{source}' is {_MEANINGS[kind]}")
-    if guess := classify_content(content):
-        return guess.kind, Placement(Basis.CONTENT, guess.reason)
-    return Kind.DURABLE_MEMORY, Placement(Basis.DEFAULT, "nothing marks it as another kind, so it is kept as lasting")
+    return None
 
 
 def _kind_of_source(source: str) -> Kind | None:

@@ -1,20 +1,24 @@
-"""From a capture to the record that will be stored. Every door comes through here."""
+"""From a capture to the record that will be stored. HTTP, MCP, hooks and ingest all come through here."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 from uuid import UUID
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
-from memory_service.capture import names, tags
+from memory_service.capture import names, tags, times
 from memory_service.capture.clean import Cleaner
+from memory_service.capture.content import Meaning
 from memory_service.capture.infer import infer_kind
+from memory_service.capture.ownership import is_personal
 from memory_service.capture.tiers import tier_for
 from memory_service.protocol import jsontext
 from memory_service.protocol.base import Notice
+from memory_service.protocol.errors import invalid
+from memory_service.protocol.hooks import Observation
 from memory_service.protocol.kinds import is_noise, layer_of
-from memory_service.protocol.memories import Capture, Memory, Placement, checksum_of
+from memory_service.protocol.memories import EVERY_PROJECT, OWNER, Capture, Memory, Placement, checksum_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +40,23 @@ class Draft:
     warnings: list[Notice]
 
 
-def prepare(capture: Capture, *, memory_id: UUID, now: datetime, principal: str) -> Draft:
-    """`principal` stands in when the capture names none."""
+def prepare(
+    capture: Capture,
+    *,
+    memory_id: UUID,
+    now: datetime,
+    principal: str,
+    user: str | None = None,
+    meaning: Meaning | None = None,
+) -> Draft:
+    """`principal` stands in when the capture names none. `user` gets the record if it is a personal one."""
     cleaner = Cleaner()
     asked = _cleaned(capture, cleaner)
-    kind, placement = infer_kind(asked.content, asked.kind, asked.thought_type, asked.source)
+    kind, placement = infer_kind(asked.content, asked.kind, asked.thought_type, asked.source, meaning)
     tier = tier_for(kind, asked.tier)
     if asked.tier:
         placement = Placement(placement.basis, f"{placement.reason}; the caller chose the tier '{tier}'")
-    project = names.project(asked.project)
+    project = EVERY_PROJECT if asked.all_projects else names.project(asked.project)
     all_tags, removed_tags = tags.rebuild(list(asked.tags or ()), project, asked.track, asked.branch)
     memory = Memory(
         id=memory_id,
@@ -67,8 +79,27 @@ def prepare(capture: Capture, *, memory_id: UUID, now: datetime, principal: str)
         checksum=checksum_of(asked.content),
         occurred_at=asked.occurred_at or now,
         created_at=now,
+        expires_at=asked.expires_at,
     )
-    return Draft(memory, asked, _idempotency(capture.idempotency_key, asked), removed_tags, cleaner.warnings)
+    memory.user_id = _user_of(memory, asked, user)
+    if times.is_misdated(memory):
+        memory = times.dated_at_capture(memory)
+        cleaner.warnings.append(times.IN_THE_FUTURE)
+    return Draft(
+        memory, asked, _idempotency(capture.idempotency_key, asked, memory.user_id), removed_tags, cleaner.warnings
+    )
+
+
+def _user_of(memory: Memory, asked: Capture, user: str | None) -> str | None:
+    if asked.shared and asked.user_id:
+        raise invalid("shared", "contradicts `user_id`; give one of them")
+    is_own = asked.user_id or asked.shared is False or (asked.shared is None and is_personal(memory))
+    owner = (asked.user_id or user) if is_own else None
+    if memory.project == EVERY_PROJECT and (memory.thought_type or "").lower() != "preference":
+        raise invalid("all_projects", "is for preferences; set `thought_type` to preference")
+    if owner is None and (asked.shared is False or memory.project == EVERY_PROJECT):
+        raise invalid("user_id", "is required for a record that is not shared", "missing_field")
+    return owner
 
 
 def _cleaned(capture: Capture, cleaner: Cleaner) -> Capture:
@@ -87,13 +118,20 @@ def _cleaned(capture: Capture, cleaner: Cleaner) -> Capture:
         session_id=names.trimmed(cleaner.exact("session_id", capture.session_id)),
         metadata=cleaner.metadata(capture.metadata) or None,
         idempotency_key=None,
+        user_id=names.trimmed(capture.user_id),
     )
 
 
-def _idempotency(key: str | None, asked: Capture) -> Idempotency | None:
+def _idempotency(key: str | None, asked: Capture, user: str | None) -> Idempotency | None:
     if not key or not key.strip():
         return None
+    if isinstance(asked, Observation):
+        asked = structs.replace(asked, if_forgotten=UNSET)
     # The body is hashed after redaction: the hash of a password would be a way to guess it.
-    return Idempotency(
-        sha256(key.strip().encode(errors="surrogatepass")).digest(), sha256(jsontext.encode_sorted(asked)).digest()
-    )
+    return Idempotency(key_hash(key, user), sha256(jsontext.encode_sorted(asked)).digest())
+
+
+def key_hash(key: str, user: str | None) -> bytes:
+    """Each user has keys of their own. Those of the service's owner and of shared records are one set."""
+    whose = "" if user in (None, OWNER) else f"{user}\0"
+    return sha256((whose + key.strip()).encode(errors="surrogatepass")).digest()

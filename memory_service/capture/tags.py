@@ -6,10 +6,11 @@ from memory_service.capture import names
 from memory_service.capture.clean import Cleaner
 from memory_service.protocol import limits
 from memory_service.protocol.errors import invalid
-from memory_service.protocol.reading import split_list
+from memory_service.protocol.reading import require_few, split_list
 
 _CANONICAL = re.compile(r"(project|track|branch)\s*:(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
 _REDACTED = "[REDACTED:"
+_MOST_WITH_CANONICAL = limits.TAGS + 3
 _LONGEST_TAG = len("project:") + limits.NAME_CHARS
 _LONGEST_LIST = 4 * limits.TAGS * limits.NAME_CHARS
 
@@ -32,14 +33,21 @@ def read(given: list[str] | str | None, cleaner: Cleaner) -> list[str]:
     """The tags that a caller passed: cleaned, normalised, de-duplicated and sorted."""
     if not given:
         return []
+    require_few("tags", given)
     if isinstance(given, str):
         if len(given) > _LONGEST_LIST:
             raise invalid("tags", f"is too long for {limits.TAGS} tags; send fewer")
         # A password may hold a comma, so the string is cleaned before it is split, too.
         given = split_list(cleaner.text("tags", given))
-    if len(given) > _LONGEST_LIST or any(len(tag) > _LONGEST_TAG for tag in given):
+    if any(len(tag) > _LONGEST_TAG for tag in given):
         raise invalid("tags", f"takes {limits.TAGS} tags of up to {limits.NAME_CHARS} characters; shorten it")
-    return within_limit({name for tag in given if (name := _settled(tag, cleaner))})
+    tags: set[str] = set()
+    for tag in dict.fromkeys(given):
+        if name := _settled(tag, cleaner):
+            tags.add(name)
+        if len(tags) > _MOST_WITH_CANONICAL:
+            break
+    return within_limit(tags)
 
 
 def _settled(tag: str, cleaner: Cleaner) -> str | None:
@@ -51,7 +59,7 @@ def _settled(tag: str, cleaner: Cleaner) -> str | None:
 def within_limit(tags: set[str]) -> list[str]:
     """Sorted. The three canonical tags come on top of the limit, so that a record's tags can be sent back."""
     own = sum(not is_canonical(tag) for tag in tags)
-    if own > limits.TAGS or len(tags) > limits.TAGS + 3:
+    if own > limits.TAGS or len(tags) > _MOST_WITH_CANONICAL:
         raise invalid("tags", f"would be more than {limits.TAGS}; send fewer")
     return sorted(tags)
 

@@ -1,14 +1,15 @@
 """The part of embedding that is the same on either engine: prompts, limits, passages and unit length."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory_service.embedding import passages
-from memory_service.embedding.profile import Profile
+from memory_service.embedding.engine import ModelError
+from memory_service.embedding.files import Profile
 
 _MARKER_TOKENS = 2  # the model's own, around every text
 _MOST_CHARACTERS_PER_TOKEN = 16
@@ -34,8 +35,7 @@ class TextEmbedder:
         self.dimensions = encoder.dimensions
         self._profile = profile
         self._encoder = encoder
-        room = encoder.window - _MARKER_TOKENS - encoder.count_tokens(profile.passage_prompt)
-        self._passage_tokens = min(passages.PASSAGE_TOKENS, room)
+        self._passage_tokens = encoder.window - _MARKER_TOKENS - encoder.count_tokens(profile.passage_prompt)
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         vector: NDArray[np.float32] = self._embed([text], self._profile.query_prompt)[0]
@@ -45,13 +45,16 @@ class TextEmbedder:
         return self._embed(texts, self._profile.passage_prompt)
 
     def split(self, text: str) -> list[tuple[int, int]]:
-        return passages.split(_encodable(text), self._encoder.count_tokens, self._passage_tokens)
+        return split_to_fit(_encodable(text), self._encoder.count_tokens, self._passage_tokens)
 
     def _embed(self, texts: Sequence[str], prompt: str) -> NDArray[np.float32]:
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
         vectors = self._encoder.encode([readable(text, self._encoder.window) for text in texts], prompt)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not np.isfinite(lengths).all():
+            raise ModelError(f"The model {self.name} gave a vector that is not made of numbers.")
+        vectors /= np.maximum(lengths, 1e-12)
         return vectors
 
 
@@ -63,3 +66,24 @@ def readable(text: str, window: int) -> str:
 def _encodable(text: str) -> str:
     """Tokenisers refuse half of a surrogate pair. Its replacement leaves every offset as it was."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+Span = tuple[int, int]
+
+
+def split_to_fit(text: str, count_tokens: Callable[[str], int], limit: int) -> list[Span]:
+    """Spans of at most `limit` tokens, in order, that cover the text."""
+
+    def halves(start: int, stop: int) -> list[Span]:
+        if stop - start < 2 or _surely_fits(text[start:stop], limit) or count_tokens(text[start:stop]) <= limit:
+            return [(start, stop)]
+        middle = (start + stop) // 2
+        cut = text.rfind(" ", (start + middle) // 2, middle) + 1 or middle
+        return halves(start, cut) + halves(cut, stop)
+
+    return halves(0, len(text))
+
+
+def _surely_fits(text: str, limit: int) -> bool:
+    """No tokeniser makes more than a token of each byte, once ligatures are spelt out, and one to mark the start."""
+    return len(text) < limit and len(unicodedata.normalize("NFKD", text).encode(errors="replace")) < limit

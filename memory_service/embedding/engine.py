@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
@@ -15,7 +16,7 @@ ENGINES = (ONNXRUNTIME, SENTENCE_TRANSFORMERS)
 
 
 class ModelError(Exception):
-    """A model cannot be loaded. The message names the cause and the fix."""
+    """A model cannot be loaded, or does not work. The message names the cause and the fix."""
 
 
 class Embedder(Protocol):
@@ -41,9 +42,13 @@ class Embedder(Protocol):
         """One row of unit length for each text, whatever else is in the batch."""
 
     def split(self, text: str) -> list[tuple[int, int]]:
-        """The character spans of the text's passages: at least one, covering it all, each fitting the model."""
+        """Spans of a passage that each fit the model's window: at least one, covering it all."""
 
 
 class Reranker(Protocol):
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """One logit for each text: the higher, the better it answers the query."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memory_service.embedding.engine import ENGINES, ONNXRUNTIME, Embedder, ModelError, Reranker
-from memory_service.embedding.hub import locate
+from memory_service.embedding.files import locate, read_profile
 from memory_service.embedding.onnx_engine.architecture import embedder_architecture, reranker_architecture
-from memory_service.embedding.profile import read_profile
 
 
 def load_embedder(model: str, engine: str, cache: Path) -> Embedder:
@@ -16,8 +15,7 @@ def load_embedder(model: str, engine: str, cache: Path) -> Embedder:
 
     with _explained(model, engine):
         if engine == ONNXRUNTIME:
-            from memory_service.embedding.onnx_engine.cache import converted
-            from memory_service.embedding.onnx_engine.models import OnnxEncoder
+            from memory_service.embedding.onnx_engine.models import OnnxEncoder, converted
 
             folder = locate(model, engine, cache, check=embedder_architecture)
             architecture = embedder_architecture(folder)
@@ -33,8 +31,7 @@ def load_embedder(model: str, engine: str, cache: Path) -> Embedder:
 def load_reranker(model: str, engine: str, cache: Path) -> Reranker:
     with _explained(model, engine):
         if engine == ONNXRUNTIME:
-            from memory_service.embedding.onnx_engine.cache import converted
-            from memory_service.embedding.onnx_engine.models import OnnxReranker
+            from memory_service.embedding.onnx_engine.models import OnnxReranker, converted
 
             folder = locate(model, engine, cache, check=reranker_architecture)
             architecture = reranker_architecture(folder)

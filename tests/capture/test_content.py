@@ -21,6 +21,9 @@ KNOWN = {
         "continue",
         "ok, thanks",
         "/clear",
+        "/deploy --dry-run",
+        "2",
+        "1, 3",
         "/review the billing queue locks",
         "can you look at the billing queue locks again?",
         "Why does the export time out?",
@@ -28,6 +31,17 @@ KNOWN = {
         "corrige esse teste",
         "por que o deploy falhou?",
         "arregla el formulario por favor",
+        "幫我看一下為什麼匯出會失敗",
+        "这个按钮点了还是没反应",
+        "このテストを直してください",
+        "이 버그 좀 고쳐줘",
+        "tu peux regarder pourquoi l'export plante ?",
+        "schau dir bitte den Export nochmal an",
+        "посмотри почему падает экспорт",
+        "controlla perché l'export fallisce",
+        "When did Rui move to Madrid?",
+        "hmm i dont think thats right, the totl is still wrong when i remove an item",
+        "❯ make export\nerror: no such table: carts\n\nwhy does this happen",
     ],
     Kind.HOOK_EVENT: [
         PAYLOAD,
@@ -51,12 +65,15 @@ KNOWN = {
     Kind.DISPATCH_SUMMARY: [
         "## Summary\n\nI added the audit table and fixed its trigger.\n\n## Files changed\n\n- `audit.sql`",
         "Subagent report: reviewed the cart module, found two bugs and fixed both.",
+        "Committed as `0f3a9d1` and pushed. I also removed the unused import. Want me to open the PR?",
+        "已经修好了。原因是导出时没有处理空列表，我加了判断并补了测试。需要我提交吗？",
     ],
 }
 
 MEMORIES = [
     "Pool size is 20",
     "Pool size is not 20",
+    "/deploy --force skips the checks and must never be used on Fridays.",
     "We use advisory locks for the billing queue.",
     "billing queue locks",
     "hello world",
@@ -64,6 +81,7 @@ MEMORIES = [
     "the cache is warm now",
     "Always run the tests before pushing",
     "always fix lint before you commit",
+    "always run the tests",
     "Never push this branch to production",
     "Run the type checker before every release.",
     "From now on, please run the tests in parallel",
@@ -81,6 +99,15 @@ MEMORIES = [
     "Ana: Can you fix the tap this weekend?",
     "Ana Lima: ok, thanks!",
     "数据库备份每晚运行",
+    "所有对外接口必须校验签名。",
+    "ログは90日間保存される。",
+    "로그는 90일 동안 보관된다.",
+    "Les journaux sont conservés 90 jours.",
+    "Protokolle werden 90 Tage aufbewahrt.",
+    "Журналы хранятся 90 дней.",
+    "I log vengono conservati per 90 giorni.",
+    "The gateway lets you replay a request.",
+    "Merge the two lists, sort the result, and then drop the entries that you do\nnot need.",
 ]
 
 
@@ -123,6 +150,7 @@ def test_only_the_opening_is_read() -> None:
     assert noise_probability(opening + "can you fix it? " * 60_000) == noise_probability(opening)
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_come_from_the_examples() -> None:
     """If this fails, run `python -m training.train`."""
     fresh, shipped = Model.loads(train(load_examples()).dumps()).weights, shipped_model().weights

@@ -51,6 +51,7 @@ TOKENS = [
 ASSIGNMENTS = [
     ("password", "postgres://app:§@db.example:5432/shop"),
     ("password", "redis://:§@cache/0"),
+    ("password", "user ann, pass §"),
     ("password", "export DB_PASSWORD=§ && make"),
     ("password", "PGPASSWORD='§' psql"),
     ("password", "DB_PASS=§\nDB_HOST=db"),
@@ -81,6 +82,7 @@ ASSIGNMENTS = [
 ]
 
 HARMLESS = [
+    "the user tests pass on node18.2",
     "commit 9fceb02d0ae598e95dc970b74767f19372d61af8, id 0194f3c2-7b1e-7c3a-9d2f-5a6b7c8d9e0f",
     "max_tokens=100",
     "token: str",

@@ -11,7 +11,7 @@ import platformdirs
 import pytest
 
 from memory_service.embedding.engine import Embedder
-from memory_service.embedding.hub import locate
+from memory_service.embedding.files import locate
 from memory_service.embedding.loading import load_embedder
 
 

@@ -7,8 +7,10 @@ import pytest
 from tokenizers import Tokenizer
 
 from memory_service.embedding.engine import Embedder
-from memory_service.embedding.hub import locate
+from memory_service.embedding.files import locate
 from memory_service.embedding.loading import load_embedder, load_reranker
+
+pytestmark = pytest.mark.slow
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -50,16 +52,6 @@ def test_threads_do_not_disturb_each_other(embedder: Embedder) -> None:
 
 def test_only_the_beginning_of_a_huge_query_is_read(embedder: Embedder) -> None:
     np.testing.assert_array_equal(embedder.embed_query("lock " * 12_800), embedder.embed_query("lock " * 600))
-
-
-def test_the_last_sentence_of_a_long_text_is_found_in_other_words(embedder: Embedder) -> None:
-    ending = "The spare key to the server room is kept behind the blue fire extinguisher."
-    text = "".join(f"Meeting {number} went over the budget and the hiring plan. " for number in range(300)) + ending
-    passages = [text[start:end] for start, end in embedder.split(text)]
-    cosines = embedder.embed_passages(passages) @ embedder.embed_query("how do I unlock the data centre door?")
-    assert ending in passages[cosines.argmax()]
-    assert embedder.floor is not None
-    assert cosines.max() > embedder.floor
 
 
 @pytest.mark.parametrize(("model", "window"), [(MINILM, 256), (MULTILINGUAL, 128)])

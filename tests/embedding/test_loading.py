@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from memory_service.embedding.engine import Embedder, ModelError
+from memory_service.embedding.files import read_profile
 from memory_service.embedding.loading import load_embedder, load_reranker
-from memory_service.embedding.profile import read_profile
+
+pytestmark = pytest.mark.slow
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 ONNX = "onnxruntime"

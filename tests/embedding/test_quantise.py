@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from memory_service.embedding.onnx_engine.graph import Graph
-from memory_service.embedding.onnx_engine.quantise import quantise
-from memory_service.embedding.onnx_engine.session import Session
+from memory_service.embedding.onnx_engine.graph import Graph, quantise
+from memory_service.embedding.onnx_engine.models import Session
+
+pytestmark = pytest.mark.slow
 
 
 def test_damping_a_large_channel_leaves_the_product_as_it_was() -> None:

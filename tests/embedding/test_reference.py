@@ -11,8 +11,10 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from memory_service.embedding.engine import Embedder
-from memory_service.embedding.hub import locate
+from memory_service.embedding.files import locate
 from memory_service.embedding.loading import load_embedder, load_reranker
+
+pytestmark = pytest.mark.slow
 
 TORCH = "sentence-transformers"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

@@ -7,8 +7,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
-from memory_service.embedding.hub import locate
+from memory_service.embedding.files import locate
 from memory_service.embedding.onnx_engine.tokeniser import Tokeniser, convert_tokeniser
+
+pytestmark = pytest.mark.slow
 
 WINDOW = 24
 MODELS = ["sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"]

@@ -1,11 +1,11 @@
-"""Named things that can be noticed about a text. The model weighs them, and a reason is made of their wording."""
+"""Signs of a text's kind, such as "opens with an order". The model weighs them, and a reason names the strongest."""
 
 import re
 from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from memory_service.capture.content import lexicon
+from memory_service.capture.content import lexicon, phrases
 from memory_service.capture.content.excerpt import Excerpt
 from memory_service.capture.content.structure import HOOK_EVENTS
 
@@ -16,20 +16,16 @@ class Cue(NamedTuple):
     name: str
     wording: str  # completes "it …"
     holds: _Test
-    value: float = 1.0  # as a feature; a larger one lets few examples earn a cue a large weight
+    value: float = 1.0  # its value as a feature: above 1 for a sure sign that has few training examples
 
 
 def opening_word(excerpt: Excerpt) -> str:
-    """The first word after any lead-in: "fix" in "ok, now fix it"."""
-    return next((word for word in excerpt.words[:6] if word not in lexicon.LEAD_INS), "")
+    """The first word after any filler: "fix" in "ok, now fix it"."""
+    return next((word for word in excerpt.words[:6] if word not in lexicon.FILLERS), "")
 
 
 def _opens_with(words: frozenset[str]) -> _Test:
     return lambda excerpt: opening_word(excerpt) in words
-
-
-def _first_word(words: frozenset[str]) -> _Test:
-    return lambda excerpt: not words.isdisjoint(excerpt.words[:1])
 
 
 def _uses(words: frozenset[str], *, at_least: int = 1, within: int = 60) -> _Test:
@@ -46,26 +42,38 @@ def _shows(pattern: str, *, within: int = 400) -> _Test:
     return lambda excerpt: compiled.search(excerpt.plain, 0, within)
 
 
-def _marked(pattern: str) -> _Test:
-    compiled = re.compile(pattern, re.MULTILINE)
-    return lambda excerpt: compiled.search(excerpt.raw)
-
-
 def _says(pattern: str) -> _Test:
     compiled = re.compile(rf"\b(?:{pattern})\b")
     return lambda excerpt: compiled.search(excerpt.folded, 0, 240)
 
 
+def _has(pattern: str) -> _Test:
+    """For languages that do not mark where a word ends."""
+    compiled = re.compile(pattern, re.MULTILINE)
+    return lambda excerpt: compiled.search(excerpt.folded, 0, 240)
+
+
+def _either(*tests: _Test) -> _Test:
+    return lambda excerpt: any(test(excerpt) for test in tests)
+
+
+def _marked(pattern: str) -> _Test:
+    compiled = re.compile(pattern, re.MULTILINE)
+    return lambda excerpt: compiled.search(excerpt.raw)
+
+
 def _briefly(test: _Test) -> _Test:
     """For words that mean little in a long text: an article, too, may open with "Yes" or "How"."""
-    return lambda excerpt: len(excerpt.words) <= 30 and test(excerpt)
+    return lambda excerpt: excerpt.length <= 30 and test(excerpt)
 
 
 _has_label = _starts(r"[^\W\d_][\w.'/-]* (?: [ ][\w.'()&/-]+ ){0,3} : [ ]")
 _has_name = _starts(r"(?: \[[^\]\n]{1,32}\][ ] )? (?: [^\W\d_]+ | [A-ZÀ-Þ][\w.'-]* (?:[ ][A-ZÀ-Þ][\w'-]*){1,2} ) : [ ]")
 _is_event = _starts(rf"(?: \[[^\]\n]{{1,32}}\][ ] )? {HOOK_EVENTS}")
 _pauses = _starts(r"\w+ (?: [,.!] | $ )")
-_AFTER_REPLY = lexicon.LEAD_INS | lexicon.TASK_VERBS | lexicon.FIRST_PERSON | lexicon.SECOND_PERSON | lexicon.POINTERS
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
+_OFFER = re.compile(phrases.OFFER)
+_AFTER_REPLY = lexicon.FILLERS | lexicon.TASK_VERBS | lexicon.FIRST_PERSON | lexicon.SECOND_PERSON | lexicon.POINTERS
 # In "/admin requires a login" the path is the subject of a sentence.
 _has_command = _starts(
     r"""/ (?! (?:tmp|etc|var|usr|opt|srv|mnt|home|data|api|v\d) \s ) [a-z][\w-]* (?: [:.][a-z][\w-]* ){0,3} \s++ (?!
@@ -107,6 +115,7 @@ def _gives_order(excerpt: Excerpt) -> bool:
     if not lexicon.DEFINITE.isdisjoint(rest[:1]):
         return True
     is_subject = not lexicon.STATES.isdisjoint(rest[:2]) or rest[:1] == ("of",)  # "Deploy window is 9 to 11"
+    is_subject |= not lexicon.VERDICTS.isdisjoint(rest[:1])  # "Build succeeded"
     is_title = verb in lexicon.ALSO_NOUNS and len(rest) < 4 and lexicon.AFTER_VERB.isdisjoint(rest[:1])
     return not (is_subject or is_title)
 
@@ -122,8 +131,9 @@ def _is_question(excerpt: Excerpt) -> bool:
     return bool(excerpt.words) and excerpt.plain.endswith(("?", "？"))
 
 
-def _is_bare_reply(excerpt: Excerpt) -> bool:
-    return 0 < len(excerpt.words) <= 4 and not opening_word(excerpt)
+def _is_one_question(excerpt: Excerpt) -> bool:
+    """Between people, a question usually comes with a remark."""
+    return _is_question(excerpt) and not _has_label(excerpt) and not _SENTENCE_END.search(excerpt.plain[:-1])
 
 
 CUES = (
@@ -143,65 +153,56 @@ CUES = (
         "is about this moment",
         _says(r"for now|right now|this time|(?:this|that) (?:one|branch|file|pr|bug|error)|(?:we|you|i) just"),
     ),
-    Cue("link", "ends in a link", _shows(r"https?://\S{1,200}\Z", within=1000)),
-    Cue("asks", "opens like a question", _briefly(_opens_with(lexicon.QUESTION_OPENERS))),
+    Cue(
+        "asks", "opens like a question", _briefly(_either(_opens_with(lexicon.QUESTION_OPENERS), _starts(phrases.WHEN)))
+    ),
     Cue("reply", "opens like a reply", _briefly(_opens_as_reply)),
-    Cue("bare_reply", "is a bare reply", _is_bare_reply),
-    Cue("plea", "makes a request", _uses(lexicon.PLEAS, within=30)),
+    Cue(
+        "plea",
+        "makes a request",
+        _either(_uses(lexicon.PLEAS, within=30), _says(r"^(?:\w+,? )?lets(?! you)"), _has(phrases.REQUEST)),
+    ),
+    Cue("lone_question", "is one question", _is_one_question, 2.0),
+    Cue("particle", "is worded as a question", _has(phrases.QUESTION)),
+    Cue("inner_question", "asks a question", _shows(r"\w[ ]?(?:\?\s|？)\s*\S", within=300)),
+    Cue("musing", "thinks aloud", _either(_says(phrases.MUSING), _has(phrases.MUSING_UNSPACED))),
+    Cue("pointer", "points at what is at hand", _uses(lexicon.POINTERS, within=12)),
+    Cue("terminal", "holds a paste from a terminal", _shows(phrases.SHELL_PROMPT), 1.5),
+    Cue("afterword", "ends in a typed remark", _shows(r"\n\n[a-z][a-z']*(?:,?[ ][\w'/]+){0,20}\??\Z", within=1000)),
     Cue(
         "wish",
         "asks for something",
-        _says(
-            r"(?:can|could|would|will|did) (?:you|u|we)|i (?:want|need|would like|think|meant?|said|asked)|i'?d like"
-            r"|(?:help|show|tell|give) me|for me|your (?:task|job) is|go ahead|we need to|quero|preciso|quiero|necesito"
-        ),
+        _either(_says(phrases.WISH), _has(phrases.WISH_UNSPACED)),
     ),
     Cue(
         "complaint",
         "reports that something is wrong",
-        _says(
-            r"^still|(?:it|it'?s|is|are) still \w+ing"
-            r"|(?:not|isn'?t|doesn'?t|didn'?t) work\w*|i(?:'?m)? (?:get|getting|got|see|seeing|don'?t see)"
-            r"|you (?:forgot|broke|missed|didn'?t)|(?:nao|no) funciona\w*|continua dando|sigue sin"
-        ),
+        _either(_says(phrases.COMPLAINT), _has(phrases.COMPLAINT_UNSPACED)),
     ),
     Cue(
         "mention", "attaches a file or an image", _shows(r"(?<!\S) @[\w.-]+[/.] | \[(?:Image|Pasted[ ]text)[ ]\#"), 1.5
     ),
     Cue("you", "addresses its reader", _uses(lexicon.SECOND_PERSON, within=30)),
-    Cue("me", "speaks in the first person", _uses(lexicon.FIRST_PERSON, within=30)),
-    Cue("pointer", "points at the work in hand", _uses(lexicon.POINTERS, within=14)),
     Cue("slip", "is typed casually", _uses(lexicon.SLIPS)),
     Cue("run_on", "runs on without punctuation", _starts(r"(?: [^\W\d_]{1,20} (?:'\w{1,2})? [ ] ){7} [^.:;\n]* $")),
-    Cue("lower", "starts in lower case", _starts(r"[a-zà-ÿ']+ (?:[ ,]|$)")),
-    Cue(
-        "numbered_item", "names a numbered task", _says(r"(?:issue|pr|task|step|phase|option|ticket) #?[a-z]{0,4}-?\d+")
-    ),
+    Cue("lower", "starts in lower case", _starts(r"[a-zà-ÿа-я']+ (?:[ ,]|$)")),
     # How notes are written
     Cue("policy", "opens with a way of working", _opens_with(lexicon.POLICY_VERBS)),
-    Cue("standing", "states a standing rule", _uses(lexicon.STANDING, within=30)),
-    Cue(
-        "from_now", "sets a rule for the future", _says(r"from now on|going forward|remember that|a partir de a[gh]ora")
-    ),
+    Cue("from_now", "sets a rule for the future", _either(_says(phrases.FROM_NOW), _has(phrases.FROM_NOW_UNSPACED))),
     Cue("condition", "says when it applies", _uses(lexicon.CONDITIONS, within=30)),
-    Cue("decision", "gives grounds", _uses(lexicon.DECISIONS, within=200)),
     Cue("statement", "opens with a statement", _uses(lexicon.STATES, within=6)),
-    Cue(
-        "we", "speaks for a team", _first_word(frozenset({"we", "we'll", "we've", "our", "usamos", "nosso", "nuestro"}))
-    ),
     Cue("speaker", "opens with a speaker", _has_speaker, 2.0),
     Cue("maxim", "opens like a rule", _opens_with(lexicon.ABSOLUTES)),
+    Cue("duty", "states a duty", _has(phrases.DUTY)),
     Cue("answer", "opens like an answer", _starts(r"(?:Yes|No|Sim|Não|Sí)\.\s+\S")),
     Cue("prose", "is written in full sentences", _shows(r"[a-z)]\.\s{1,4}[A-ZÀ-Þ]")),
+    Cue("wrapped", "is wrapped like a document", _starts(r"[A-ZÀ-Þ] [^\n]{55,84} [\w,] \r?\n [ ]{0,4} [a-zà-ÿ]")),
     Cue("label", "opens with a label", _has_label),
-    Cue("aside", "has an explanatory aside", _shows(r"[—–→;] | [ ]--?[ ] | [ ]\([^)\n]{2,60}\)", within=240)),
     Cue(
         "identifier", "names code", _shows(r"[a-z]_[a-z] | [a-z][A-Z] | \w\(\) | [ ]--[a-z] | [A-Z]_[A-Z]", within=240)
     ),
-    Cue("full_stop", "ends in a full stop", lambda excerpt: excerpt.plain.endswith(".")),
-    Cue("code_marks", "marks code", _marked(r"`")),
-    Cue("bold", "has bold text", _marked(r"\*\*\w")),
-    Cue("headings", "has headings", _marked(r"^#{1,4} \S")),
+    Cue("full_stop", "ends in a full stop", lambda excerpt: excerpt.plain.endswith((".", "。"))),
+    Cue("code_marks", "marks code", lambda excerpt: "`" in excerpt.raw),
     # What programs print
     Cue("outcome", "states an outcome", _uses(lexicon.OUTCOMES, within=24)),
     Cue("check", "speaks of tests or builds", _uses(lexicon.CHECKS, within=16)),
@@ -220,7 +221,6 @@ CUES = (
         "has an error line",
         _shows(r"(?:Error|Exception|^error|^fatal|^warning)(?:\[\w+\])?: | \b(?:ERR|WARN|FAIL|PASS)"),
     ),
-    Cue("location", "points at a line of code", _shows(r"\.[a-z]{1,4} (?: :\d | \(\d )")),
     Cue(
         "console",
         "is laid out like console output",
@@ -230,7 +230,6 @@ CUES = (
     Cue("tag", "opens with a log tag", _starts(r"\[[^\]\n]{2,40}\]")),
     Cue("pairs", "lists fields", _shows(r"\w=\S{1,80}[ ,|]{1,3}\w{1,30}=")),
     Cue("json", "is JSON", _starts(r"\[?\s*\{\s*[\"']")),
-    Cue("event", "names a lifecycle event", _shows(HOOK_EVENTS, within=120)),
     Cue(
         "event_first",
         "opens with a lifecycle event",
@@ -280,6 +279,14 @@ CUES = (
             r"(?:sub-?)?agente?|worker|delegated|dispatched|handed|handoff|traspaso|task (?:\d+ )?(?:complete|done)\w*"
         ),
     ),
+    Cue("done", "opens with what was done", _either(_starts(phrases.DONE), _has(phrases.DONE_UNSPACED))),
+    Cue("own_work", "tells what its writer did", _says(phrases.OWN_WORK)),
+    Cue("offer", "offers to do more", lambda excerpt: _OFFER.search(excerpt.folded)),
+    Cue("commit", "names a commit", _shows(r"(?<![\w/-]) (?=[a-f]*\d) (?=\d*[a-f]) [\da-f]{7,10} (?![\w/-])")),
+    Cue("bold", "sets words in bold", _marked(r"\*\*\w")),
+    Cue("list", "has a list", _marked(r"^(?:[-*]|\d\.) .*\n+(?:[-*]|\d\.) ")),
+    Cue("lead_in", "introduces its details", _shows(r"\w[:：]\n", within=1000)),
+    Cue("paragraphs", "has several paragraphs", _shows(r"[.。!！]\n\n\S", within=1000)),
     Cue("lines", "runs over many lines", lambda excerpt: excerpt.plain.count("\n") >= 5),
 )
 

@@ -9,7 +9,11 @@ from typing import Self
 MAX_CHARACTERS = 1_000
 
 _MARKUP = re.compile(r"^[ \t]{0,8}(?:#{1,6}|[-*+]|\d{1,2}\.)[ \t]+|^```\w*|\*\*|`", re.MULTILINE)
-_WORD = re.compile(r"[^\W_]+(?:['./_-][^\W_]+)*")
+# Chinese and Japanese have no spaces and Korean joins its particles on, so each of their characters counts as a word.
+_SYLLABLES = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_LETTERS = rf"[^\W_{_SYLLABLES}]+"
+_WORD = re.compile(rf"[{_SYLLABLES}]|{_LETTERS}(?:['./_-]{_LETTERS})*")
+_SYLLABLE = re.compile(f"[{_SYLLABLES}]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -24,10 +28,13 @@ class Excerpt:
     plain: str  # without Markdown
     folded: str  # also in lower case and without accents, which people in a hurry leave out
     words: tuple[str, ...]
+    length: int  # in words, where two syllables make one
 
     @classmethod
     def of(cls, text: str) -> Self:
         raw = text[: 4 * MAX_CHARACTERS].lstrip("\ufeff \t\r\n")[:MAX_CHARACTERS].rstrip()
         plain = strip_markdown(raw).replace("’", "'")
-        folded = _ACCENT.sub("", unicodedata.normalize("NFD", plain.lower())[:MAX_CHARACTERS])
-        return cls(raw, plain, folded, tuple(_WORD.findall(folded)))
+        folded = _ACCENT.sub("", unicodedata.normalize("NFD", plain.lower()))
+        folded = unicodedata.normalize("NFC", folded)
+        words = tuple(_WORD.findall(folded))
+        return cls(raw, plain, folded, words, len(words) - len(_SYLLABLE.findall(folded)) // 2)

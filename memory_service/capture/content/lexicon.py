@@ -1,4 +1,4 @@
-"""Classes of words in English, Portuguese and Spanish, in lower case and without accents.
+"""Classes of words in the languages that are written with spaces, in lower case and without accents.
 
 They let the model carry what it learnt about one word over to the others of its class.
 """
@@ -29,6 +29,15 @@ TASK_VERBS = _words("""
     actualiza agrega analiza anade arregla ayudame borra busca cambia comprueba corre crea dame deshaz despliega dime
     ejecuta elimina escribe explicame genera haz intenta lee limpia mejora mira muestra muestrame pon prueba quita
     refactoriza renombra revierte sigue sube traduce
+    mention amend bisect brainstorm cherry-pick clarify confirm cut extend hide increase lower reduce reword shorten
+    ajoute ajoutez annule affiche cherche corrigez cree deplace dis ecris enleve essaie essaye expliquez fais faites
+    lance lis mets modifie montre pousse reessaie regarde relance relis remplace renomme supprime trouve verifie vas-y
+    aktualisiere bau baue behebe benenne entferne erganze erklar erklare erstell erstelle fug fuge fuhre implementiere
+    korrigiere lass lies losch losche mach mache probier pruf prufe schau schreib schreibe starte versuch versuche zeig
+    zeige aggiorna aggiungi annulla cancella cerca controlla correggi dimmi esegui fai lancia leggi metti modifica
+    procedi prova rimuovi rinomina riprova scrivi spiega spiegami sposta togli vai добавь закоммить замени запусти
+    запушь измени исправь наиди напиши обнови объясни откати переименуи перепиши покажи поменяи поправь попробуи
+    посмотри почини проверь продолжаи прочитаи разберись реализуи сделаи создаи убери удали глянь
 """)
 
 # Those that as readily open a title, as in "search index", unless one of the words below follows.
@@ -47,58 +56,65 @@ POLICY_VERBS = _words("""
     utilize manten mantener prefiere recuerda utiliza
 """)
 
-# What follows the verb when an order is about one thing and not about all of a kind.
+# After a verb, these mark a task ("fix the test") and not a rule ("fix tests first").
 DEFINITE = _words(
     "the this that these those it them my our me everything o os as esse essa isso el la los las este esto"
 )
 TARGETS = _words("it this that them these again me isso esto")
-STATES = _words("is are was were has lives uses takes runs requires es son sao fica")
+STATES = _words("is are was were must has lives uses takes runs requires es son sao fica")
 
-ABSOLUTES = _words("always never whenever avoid prefer sempre nunca jamais evite prefira siempre jamas evita")
-# Words that make an order a standing one.
-STANDING = _words("""
-    always never whenever must unless avoid prefer prefers preferred convention policy rule forbidden mandatory
-    sempre nunca jamais evite prefira prefiro prefere regra convencao politica proibido obrigatorio devem
-    siempre jamas evita prefiere prefiero regla convencion prohibido obligatorio deben
+ABSOLUTES = _words("""
+    always never whenever avoid prefer sempre nunca jamais evite prefira siempre jamas evita
+    niemals nie всегда никогда
 """)
 CONDITIONS = _words("""
     before after when every each any only instead rather via per otherwise default
     antes depois apos quando cada qualquer apenas somente padrao despues cuando cualquier solo
 """)
-DECISIONS = _words("""
-    because decided decision chose chosen agreed rationale therefore consequences trade-off tradeoff lesson learned
-    gotcha ensures prevents avoids allows requires means causes provides
-    pois decidimos decidido decisao escolhemos licao motivo elegimos acordamos leccion
-""")
 
 QUESTION_OPENERS = _words("""
     what what's whats why how where where's which who is are does did can could would should will was have has any
     isn't shouldn't qual quais como onde pode podes poderia consegue que cual cuales donde puedes podrias cuanto quanto
+    pourquoi est-ce peux-tu pourrais-tu quel quelle warum wieso wie welche kannst konntest perche cosa puoi potresti
+    почему зачем как что где можешь какои
 """)
 REPLIES = _words("""
     ok okay k kk y yes yeah yep yup ya no nope nah sure thanks thx ty thank hmm hm wait hey hi hello oops oh ah ugh lgtm
     alright cool nice actually sorry nvm approved agreed next again
     sim beleza blz valeu obrigado obrigada oi opa isso certo bora si vale gracias hola dale oye espera bueno
+    oui ouais non merci d'accord parfait attends ja nein danke passt warte grazie aspetta perfetto да нет ок спасибо
+    даваи подожди отлично
 """)
-LEAD_INS = REPLIES | _words("""
+FILLERS = REPLIES | _words("""
     now then and also just so but first please pls plz great good perfect right well quickly
     agora entao e tambem por favor me ahora entonces tambien
+    maintenant alors bon puis jetzt dann bitte adesso ora allora теперь пожалуиста
 """)
-PLEAS = _words("please pls plz favor pfv porfa let's lets vamos")
-SECOND_PERSON = _words("you your you're u ur you've youre voce vc tu te puedes podrias")
+PLEAS = _words("""
+    please pls plz favor pfv porfa let's vamos
+    stp svp plait bitte favore пожалуиста
+""")
+SECOND_PERSON = _words("""
+    you your you're u ur you've youre voce vc tu te puedes podrias
+    t'as peux-tu toi kannst puoi hai ты тебе можешь 你 妳
+""")
 FIRST_PERSON = _words("i me my i'm im i'd i've ive eu meu minha quero preciso yo mi quiero necesito")
 POINTERS = _words("""
     this these those it them here now again still above everything yet
     isso isto esse essa aqui agora ainda tudo esto eso ese esa ahora todavia aun
 """)
-SLIPS = _words("dont doesnt didnt cant wont isnt thats whats im ive lets u ur pls plz idk btw wtf gonna wanna vc")
+SLIPS = _words("dont doesnt didnt cant wont isnt thats whats im ive u ur pls plz idk btw wtf gonna wanna vc")
 
 OUTCOMES = _words("""
     passed passing passes pass failed failing fails failure failures succeeded successful successfully success finished
     completed deployed built compiled exited crashed timed green skipped errors warnings merged pushed installed
     passou passaram passando falhou falharam falhando falhas concluido concluida sucesso terminou erros
     paso pasaron pasan fallo fallaron fallan fallos completado exito termino errores
+    passent reussi reussis echoue echec bestanden fehlgeschlagen erfolgreich passati fallita falliti successo прошли
+    упала упали успешно
 """)
+# The last three open the words for success, completion and failure in Chinese and Japanese.
+VERDICTS = _words("succeeded successful passed passes failed fails finished completed 成 完 失")
 CHECKS = _words("""
     test tests suite specs build lint linter typecheck ci pipeline deploy deployment coverage compilation checks job
     teste testes compilacao cobertura prueba pruebas compilacion despliegue
@@ -124,6 +140,6 @@ OUTPUT_LABELS = (
     | REPORT_WORDS
     | _words("""
     error erro warning warn fatal info debug panic status result results total time exit notification stop active
-    pytest jest vitest mypy ruff eslint tsc npm make bash zsh sh git curl answer task done blocked
+    pytest jest vitest mypy ruff eslint tsc npm make bash zsh sh git curl answer task done blocked committed commit
 """)
 )

@@ -75,8 +75,9 @@ RULES = (
         "the content is a slash command",
         r"""< command-(?:name|message) > [^<]* </command-
           | / (?! (?:tmp|etc|var|usr|opt|home|api|health\w*|metrics|v\d) $ ) [a-z][\w-]* (?: [:.][a-z][\w-]* ){0,3}
-            (?<!\.txt) (?<!\.xml) (?<!\.json) $""",
+            (?<!\.txt) (?<!\.xml) (?<!\.json) (?: [ ] --?[a-z][\w=-]* )* $""",
     ),
+    _rule(Kind.USER_PROMPT, "the content only picks from a list of options", r"[1-9] (?: [,+&][ ]? [1-9] )* \.? $"),
     _rule(
         Kind.EXECUTION_FACT,
         "the content is the output of a test run",

@@ -1,4 +1,4 @@
-"""Converting a model for this engine. It runs as a process of its own, which takes its memory with it."""
+"""Converting a model for this engine. It runs as a process of its own, so the service never loads `onnx`."""
 
 import json
 import os
@@ -10,14 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from memory_service.embedding.onnx_engine.architecture import Architecture
-from memory_service.embedding.onnx_engine.cache import GRAPH, TABLE
-from memory_service.embedding.onnx_engine.graph import Peaks, probe_graph, quantised_graph
-from memory_service.embedding.onnx_engine.session import Session
-from memory_service.embedding.onnx_engine.table import table_chunks
+from memory_service.embedding.onnx_engine.graph import TOKEN_TABLE, Peaks, Weights, probe_graph, quantised_graph
+from memory_service.embedding.onnx_engine.models import GRAPH, TABLE, TABLE_TYPE, Session
 from memory_service.embedding.onnx_engine.tokeniser import Input, Tokeniser, convert_tokeniser
-from memory_service.embedding.onnx_engine.weights import TOKEN_TABLE, Weights
 
 _SAMPLE_LENGTHS = (4, 8, 16, 32, 64, 128)
+_ROWS_A_CHUNK = 8192
 _COMMON_TOKENS = 30_000  # vocabularies begin with their frequent pieces
 
 
@@ -28,7 +26,7 @@ def build(folder: Path, architecture: Architecture, target: Path) -> None:
     files[GRAPH] = quantised_graph(weights, architecture, _measure_peaks(weights, architecture, tokeniser))
     for name, content in files.items():
         _write(target / name, [content])
-    _write(target / TABLE, table_chunks(weights))
+    _write(target / TABLE, _table_chunks(weights))
 
 
 def _measure_peaks(weights: Weights, architecture: Architecture, tokeniser: Tokeniser) -> Peaks:
@@ -45,6 +43,11 @@ def _samples(tokeniser: Tokeniser, vocabulary: int, pairs: bool) -> Iterator[Inp
     for length in _SAMPLE_LENGTHS:
         ids = chance.choices(range(min(vocabulary, _COMMON_TOKENS)), k=length)
         yield tokeniser.frame(ids[:8], ids) if pairs else tokeniser.frame(ids)
+
+
+def _table_chunks(weights: Weights) -> Iterator[bytes]:
+    for start in range(0, weights.height(TOKEN_TABLE), _ROWS_A_CHUNK):
+        yield weights.rows(TOKEN_TABLE, slice(start, start + _ROWS_A_CHUNK)).astype(TABLE_TYPE).tobytes()
 
 
 def _write(path: Path, chunks: Iterable[bytes]) -> None:

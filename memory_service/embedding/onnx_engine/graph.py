@@ -1,19 +1,88 @@
-"""The ONNX graph of a BERT or XLM-R encoder.
+"""The ONNX graph of a BERT or XLM-R encoder. It is built here because the usual exporters need torch.
 
 It reads one text at a time. That needs no padding or mask, costs a CPU little more than a batch does, and keeps a
 text's vector from depending on its neighbours. Tokens arrive already looked up in their table.
 """
 
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from memory_service.embedding.onnx_engine import messages
 from memory_service.embedding.onnx_engine.architecture import Architecture
-from memory_service.embedding.onnx_engine.quantise import Quantised, quantise
-from memory_service.embedding.onnx_engine.weights import Weights
+
+TOKEN_TABLE = "embeddings.word_embeddings.weight"
+
+_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+
+
+class Weights:
+    """model.safetensors: a JSON header, then raw tensors. Its own library cannot give numpy a bfloat16."""
+
+    def __init__(self, path: Path) -> None:
+        content = np.memmap(path, mode="r")
+        data_start = 8 + int.from_bytes(content[:8].tobytes(), "little")
+        if data_start > len(content):
+            raise ValueError(f"{path} is not a safetensors file")
+        self._tensors = {_plain(name): entry for name, entry in json.loads(content[8:data_start].tobytes()).items()}
+        self._data = content[data_start:]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tensors
+
+    def __getitem__(self, name: str) -> NDArray[np.float32]:
+        return self.rows(name, slice(None))
+
+    def height(self, name: str) -> int:
+        return int(self._tensors[name]["shape"][0])
+
+    def rows(self, name: str, which: slice | Sequence[int]) -> NDArray[np.float32]:
+        entry = self._tensors[name]
+        begin, end = entry["data_offsets"]
+        stored = np.frombuffer(self._data[begin:end], _STORED_AS[entry["dtype"]]).reshape(entry["shape"])[which]
+        if entry["dtype"] == "BF16":  # the upper half of a float32
+            return (stored.astype(np.uint32) << 16).view(np.float32)
+        return stored.astype(np.float32)
+
+
+def _plain(name: str) -> str:
+    """A tensor's name without what differs between model classes and between years."""
+    return name.removeprefix("bert.").removeprefix("roberta.").replace(".gamma", ".weight").replace(".beta", ".bias")
+
+
+_TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Quantised:
+    """`x @ matrix` is close to `(x * damping) @ steps * scales`."""
+
+    damping: NDArray[np.float32]
+    steps: NDArray[np.int8]
+    scales: NDArray[np.float32]
+
+
+def quantise(matrix: NDArray[np.float32], peaks: NDArray[np.float32]) -> Quantised:
+    """Rounds a dense layer to int8. `peaks` holds the largest magnitude seen in each channel of its input.
+
+    At run time a layer's whole input is rounded on one scale. A few of its channels run up to a hundred times larger
+    than the others, which would be left with a step or two each. So those channels are first scaled down, and their
+    weights up to match (the idea of SmoothQuant). For the default model that removes about six sevenths of the error.
+    """
+    # The square root shares the difficulty evenly between input and weights.
+    excess = np.sqrt(np.maximum(peaks / max(float(np.median(peaks)), _TINY), 1))
+    balanced = matrix * excess[:, np.newaxis]
+    # x86 without VNNI adds the products of rows 0 and 1, 2 and 3 and so on in 16 bits, and silently clips the sum.
+    # So a pair of steps must fit in 8 bits too. Unsigned weights would cure it as well, but run slower.
+    pairs = np.add.reduceat(balanced, np.arange(0, len(balanced), 2))
+    scales = np.maximum(np.abs(np.concatenate([balanced, pairs])).max(axis=0), _TINY) / 127
+    return Quantised(damping=1 / excess, steps=np.rint(balanced / scales).astype(np.int8), scales=scales)
+
 
 Peaks = Mapping[str, NDArray[np.float32]]
 
@@ -38,16 +107,20 @@ class Graph:
 
     def __init__(self, width: int) -> None:
         self._width = width
-        self._nodes: list[bytes] = []
-        self._constants: list[bytes] = []
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
 
     def serialise(self, results: Sequence[str]) -> bytes:
         inputs = [
-            messages.value_info("tokens", np.float32, [1, "length", self._width]),
-            messages.value_info("segments", np.int64, [1, "length"]),
+            helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "length", self._width]),
+            helper.make_tensor_value_info("segments", TensorProto.INT64, [1, "length"]),
         ]
-        outputs = [messages.value_info(self._node("Identity", result), np.float32) for result in results]
-        return messages.model(messages.graph(self._nodes, self._constants, inputs, outputs), {"": 17, _FUSED: 1})
+        outputs = [
+            helper.make_tensor_value_info(self._node("Identity", one), TensorProto.FLOAT, None) for one in results
+        ]
+        graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
+        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString())
 
     def quantised_dense(self, state: str, layer: Quantised, bias: NDArray[np.float32]) -> str:
         damped = self._node("Mul", state, self._constant(layer.damping))
@@ -56,12 +129,12 @@ class Graph:
 
     def _constant(self, value: NDArray[Any]) -> str:
         name = f"constant_{len(self._constants)}"
-        self._constants.append(messages.tensor(name, value))
+        self._constants.append(numpy_helper.from_array(value, name))
         return name
 
-    def _node(self, operator: str, *inputs: str, domain: str = "", **attributes: messages.Attribute) -> str:
+    def _node(self, operator: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
         name = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(messages.node(operator, domain, inputs, name, attributes))
+        self._nodes.append(helper.make_node(operator, inputs, [name], domain=domain, **attributes))
         return name
 
 
