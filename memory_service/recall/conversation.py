@@ -1,4 +1,7 @@
-"""What a record gains from its session. A turn of a conversation often means little without the turns around it."""
+"""What a turn of a conversation gains from the turns around it, without which it often means little.
+
+A turn is a short durable memory with a session and no thought type. What coding agents' hooks record is never one.
+"""
 
 import math
 from collections import defaultdict
@@ -7,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from memory_service.protocol.kinds import Tier
+from memory_service.protocol.kinds import Kind, Tier
 from memory_service.recall import cues
 from memory_service.recall.evidence import Direct
 from memory_service.recall.keywords import Keywords
@@ -24,6 +27,7 @@ WINDOW_COVERAGE = 1.0
 SUBSTANCE = 0.2
 TELLS_WHEN = 0.5
 NAMED_SPEAKER = 0.5
+ROLE_ASKED_ABOUT = 0.15
 
 _SHORT, _LONG = 20, 250
 _BY_LENGTH = [SUBSTANCE * math.log(min(max(size, _SHORT), _LONG) / _SHORT) for size in range(cues.LENGTH + 1)]
@@ -37,16 +41,21 @@ class Candidate(NamedTuple):
 
 
 class Surroundings(NamedTuple):
-    """A candidate's session, and its neighbours there, nearest first."""
+    """What a candidate is. If it may be a turn: its conversation, and its neighbours there, nearest first."""
 
     record: Candidate
-    session: str | None
+    kind: Kind
+    thought_type: str | None
+    session_id: str | None
+    conversation: str | None
     earlier: list[Candidate]
     later: list[Candidate]
+    has_copies: bool = False
+    source: str | None = None
 
     @property
     def is_turn(self) -> bool:
-        return self.session is not None and self.record.cues & cues.LENGTH <= LONGEST_TURN
+        return self.conversation is not None and self.record.cues & cues.LENGTH <= LONGEST_TURN
 
 
 class Gains(NamedTuple):
@@ -61,6 +70,7 @@ class Question:
 
     asks_when: bool
     speakers: frozenset[int]
+    role: int = 0
 
 
 def chattiness(seeds: Sequence[Surroundings]) -> float:
@@ -84,7 +94,7 @@ class Conversations:
 
     def gains(self, keywords: Keywords, question: Question) -> dict[bytes, Gains]:
         chattiness, gains = self.chattiness, {}
-        windows = keywords.held_by(self.records)
+        windows = keywords.held_by(list(self.records))
         for _ in range(REACH):
             windows = self._widened(windows)
         coverage = {held: keywords.coverage(held) for held in set(windows.values())}
@@ -100,10 +110,10 @@ class Conversations:
 
     def _add(self, seed: Surroundings) -> None:
         own = self._direct[seed.record.id].total
-        self._session_best[seed.session] = max(own, self._session_best[seed.session])
+        self._session_best[seed.conversation] = max(own, self._session_best[seed.conversation])
         row = [*reversed(seed.earlier), seed.record, *seed.later] if seed.is_turn else [seed.record]
         for record in row:
-            self.records[record.id], self._sessions[record.id] = record, seed.session
+            self.records[record.id], self._sessions[record.id] = record, seed.conversation
         if seed.is_turn:
             self.previous.update((after.id, before.id) for before, after in pairwise(row))
             for record, share in zip(seed.later, TO_LATER, strict=False):
@@ -128,4 +138,5 @@ def _fit(record: int, question: Question) -> float:
         _BY_LENGTH[record & cues.LENGTH]
         + TELLS_WHEN * bool(question.asks_when and record & cues.TELLS_TIME)
         + NAMED_SPEAKER * (record & cues.SPEAKER in question.speakers)
+        + ROLE_ASKED_ABOUT * bool(record & question.role and not record & cues.SPEAKER)
     )

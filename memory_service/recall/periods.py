@@ -1,74 +1,53 @@
-"""Periods that a query names, in English, Portuguese or Spanish: "in May", "last week", "ontem", "2026-03-09"."""
+"""The period that a query asks about: "in May", "last week", "before 2026-03-09", "between March and June"."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
+from memory_service.recall.dates import DAY, DAYS_IN, DOUBTFUL_MONTHS, PARTS, Mention, Span, count_in, mentions
 from memory_service.recall.words import TOKEN, unaccented
 
-Span = tuple[datetime, datetime]
-
-_DAY = timedelta(days=1)
 _LOOKED_AT = 1_000  # a date far down a pasted log is not what the caller asks about
-_YEARS_BACK = 10
-
-
-def _numbered(*lines: str) -> dict[str, int]:
-    return {name: number for number, line in enumerate(lines, start=1) for name in line.split()}
-
-
-_MONTHS = _numbered(
-    "january jan janeiro enero",
-    "february feb fevereiro febrero",
-    "march mar marco marzo",
-    "april apr abril",
-    "may maio mayo",
-    "june jun junho junio",
-    "july jul julho julio",
-    "august aug agosto",
-    "september sept sep setembro septiembre",
-    "october oct outubro octubre",
-    "november nov novembro noviembre",
-    "december dec dezembro diciembre",
-)
-_WEEKDAYS = _numbered(
-    "monday segunda-feira lunes",
-    "tuesday terca-feira martes",
-    "wednesday quarta-feira miercoles",
-    "thursday quinta-feira jueves",
-    "friday sexta-feira viernes",
-    "saturday sabado",
-    "sunday domingo",
-)
-_COUNTS = _numbered("a one um uma un una", "two dois duas dos", "three tres", "four quatro cuatro", "five cinco")
-_DAYS_IN = {
-    **dict.fromkeys(["day", "days", "dia", "dias"], 1),
-    **dict.fromkeys(["week", "weeks", "semana", "semanas"], 7),
-    **dict.fromkeys(["month", "months", "mes", "meses"], 30),
-    **dict.fromkeys(["year", "years", "ano", "anos"], 365),
-}
-_DAYS_BACK = {
-    **dict.fromkeys(["day before yesterday", "anteontem", "anteayer"], 2),
-    **dict.fromkeys(["yesterday", "last night", "ontem", "ayer", "anoche"], 1),
-    **dict.fromkeys(["today", "this morning", "hoje", "hoy"], 0),
-}
+_FIRST, _LAST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+_NO_GRACE = timedelta(0)
+_CODE = re.compile(r"""`[^`]*`|(["'])(?:today|yesterday)\1""", re.IGNORECASE)
 _ANYTHING = frozenset(
     """
-    happen happened went go going work worked working done new news changed anything everything show list tell summary
-    aconteceu houve fiz fizemos feito mudou tudo resumo paso hice hicimos hecho todo resumen
+    happen happened happening went go going work worked working done make made get got up new news change changes
+    changed anything everything something things stuff else show list tell give remind remember recall catch please
+    summary summarise summarize recap overview progress activity session sessions accomplish accomplished achieve
+    achieved finish finished complete completed ship shipped discuss discussed talk talked spend spent time busy team
+    built fixed implement implemented tackle tackled exactly far earlier day whole morning afternoon evening
+    aconteceu houve fiz fizemos feito mudou tudo resumo resuma trabalhamos trabalhei sessoes dia
+    paso hice hicimos hecho todo resumen resume trabaje sesiones cambio
     """.split()
 )
-_PARTS = {
-    "day": r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th|o)?",
-    "month": f"(?P<month>{'|'.join(_MONTHS)})",
-    "year": r"(?P<year>(?:19|20)[0-9]{2})",
-    "of": r"(?:,? | of | de | del |,)",
-    "unit": f"(?P<unit>{'|'.join(_DAYS_IN)})",
-    "count": f"(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)})",
-    "within": "(?:in|during|of|last|this|early|late|mid|em|en|durante|de)[ -]",
-}
+
+
+def _lead(words: str) -> re.Pattern[str]:
+    """For the words just before a mention."""
+    return re.compile(rf"\b(?:{words.format(**PARTS)})(?: the| o| el)?(?: dia)?[ -]$")
+
+
+_BEFORE_WORDS = "before|prior to|earlier than|older than|antes d(?:e|o|a|el)"
+_AFTER_WORDS = "after|later than|newer than|depois d[eoa]|apos|despues del?"
+_BEFORE = _lead(_BEFORE_WORDS)
+_AFTER = _lead(_AFTER_WORDS)
+_SINCE = _lead(f"since|starting(?: from| in| on)?|desde|a partir d(?:e|o|el)|on or after|not (?:{_BEFORE_WORDS})")
+_UNTIL = _lead(f"until|till|up to|ate|hasta|on or before|not? (?:{_AFTER_WORDS})")
+_NEXT_TO = _lead(f"(?:{{count}} )?(?:{{unit}}|weekend|{{weekday}}) (?:(?P<before>{_BEFORE_WORDS})|{_AFTER_WORDS})")
+_WITHIN = _lead("in|during|throughout|last|this|early|late|mid|em|en|durante")
+_ON = _lead("on|na|no|el")
+_PART_OF = _lead("(?:as|end|start|beginning|middle|half|{unit}|{weekday}|weekend|spring|summer|autumn|fall|winter) of")
+_BELONGING = _lead("of|from|de")  # also of a person or a number: "a note from Jan", "a limit of 2024"
+_JOINING = "and|to|until|through|e|y|a|al|ate|hasta"
+_OPENS_A_RANGE = _lead("between|from|entre|del?|desde")
+_JOINS_A_RANGE = re.compile(rf" (?:{_JOINING})(?: the| o| el)? ")
+_FROM_A_DAY = _lead(f"(?:between|from|entre|del?)(?: the| el)? {{day}} (?:{_JOINING})")
 
 
 @dataclass(frozen=True)
@@ -78,11 +57,22 @@ class Period:
     spans: tuple[Span, ...]
     words: frozenset[str]
     grace: timedelta
-    """People report what happened a few days later, and their days do not start at midnight UTC."""
+    """People report what happened a few days later."""
+    is_a_date: bool
+    """Whether its words mean the same whenever they are written, unlike "yesterday"."""
 
     @cached_property
     def _seconds(self) -> list[tuple[float, float, float]]:
         return [(start.timestamp(), end.timestamp(), (end + self.grace).timestamp()) for start, end in self.spans]
+
+    def __str__(self) -> str:
+        start, end = self.spans[0]
+        if start == _FIRST:
+            return f"before {end.date()}"
+        if end == _LAST:
+            return f"since {start.date()}"
+        last = (end - DAY).date()
+        return f"on {last}" if last == start.date() else f"from {start.date()} to {last}"
 
     def is_all_of(self, words: Iterable[str]) -> bool:
         """Whether a query of these words has no other subject, like "what happened yesterday?"."""
@@ -96,98 +86,77 @@ class Period:
         return 0.0
 
 
-def _month_start(year: int, month: int) -> datetime:
-    return datetime(year + (month - 1) // 12, (month - 1) % 12 + 1, 1, tzinfo=UTC)
+class _Reading(NamedTuple):
+    """What the text from `start` on says, up to the end of a mention."""
 
-
-def _dated(found: dict[str, str], today: datetime) -> Iterator[Span]:
-    years = [int(found["year"])] if "year" in found else range(today.year, today.year - _YEARS_BACK, -1)
-    month = _MONTHS.get(found.get("month", "")) or int(found.get("month", 0))
-    for year in years:
-        if "day" in found:
-            try:
-                start = datetime(year, month, int(found["day"]), tzinfo=UTC)
-            except ValueError:
-                continue
-            span = start, start + _DAY
-        else:
-            span = _month_start(year, month or 1), _month_start(year, (month or 12) + 1)
-        if "year" in found or span[0] <= today:
-            yield span
-
-
-def _calendar(unit: str, today: datetime, back: int) -> Iterator[Span]:
-    match _DAYS_IN[unit]:
-        case 365:
-            yield _month_start(today.year - back, 1), _month_start(today.year - back + 1, 1)
-        case 30:
-            yield _month_start(today.year, today.month - back), _month_start(today.year, today.month - back + 1)
-        case days:
-            start = today - (today.weekday() % days + days * back) * _DAY
-            yield start, start + days * _DAY
-
-
-def _count(found: dict[str, str]) -> int:
-    count = found.get("count", "1")
-    return _COUNTS.get(count) or int(count)
-
-
-def _rolling(found: dict[str, str], today: datetime) -> Iterator[Span]:
-    yield today - _count(found) * _DAYS_IN[found["unit"]] * _DAY, today + _DAY
-
-
-def _ago(found: dict[str, str], today: datetime) -> Iterator[Span]:
-    days = _DAYS_IN[found["unit"]]
-    start = today - (_count(found) * days + days // 2) * _DAY
-    yield start, start + days * _DAY
-
-
-def _named_day(found: dict[str, str], today: datetime) -> Iterator[Span]:
-    name = found["name"]
-    back = _DAYS_BACK[name] if name in _DAYS_BACK else (today.isoweekday() - _WEEKDAYS[name]) % 7 or 7
-    yield today - back * _DAY, today - (back - 1) * _DAY
-
-
-def _last(found: dict[str, str], today: datetime) -> Iterator[Span]:
-    return _calendar(found["unit"], today, 1)
-
-
-def _this(found: dict[str, str], today: datetime) -> Iterator[Span]:
-    return _calendar(found["unit"], today, 0)
-
-
-# The first that matches wins, so the more exact forms come first.
-_FORMS: list[tuple[re.Pattern[str], Callable[[dict[str, str], datetime], Iterator[Span]]]] = [
-    (re.compile(rf"(?<![\w./-])(?:{form.format(**_PARTS)})(?![\w/-])"), spans)
-    for form, spans in [
-        ("{year}-(?P<month>0[1-9]|1[0-2])(?:-{day})?", _dated),
-        ("{day}{of}{month}{of}{year}", _dated),
-        ("{month} {day}{of}{year}", _dated),
-        ("{month}{of}{year}", _dated),
-        ("(?:on|the|em|el|dia) {day}{of}{month}", _dated),
-        ("(?:on|of) {month} {day}", _dated),
-        ("{within}{month}", _dated),
-        ("{within}{year}", _dated),
-        ("(?:last|past|ultim[oa]s) {count} {unit}", _rolling),
-        ("(?:past|in the last|ultim[oa]) {unit}", _rolling),
-        ("{count} {unit} (?:ago|atras)", _ago),
-        ("(?:ha|faz|hace) {count} {unit}", _ago),
-        (f"(?P<name>{'|'.join(_DAYS_BACK)})", _named_day),
-        (f"(?:on|last|na|no|el) (?P<name>{'|'.join(_WEEKDAYS)})", _named_day),
-        ("(?:last|previous) {unit}", _last),
-        ("{unit} (?:passad[oa]|pasad[oa])", _last),
-        ("(?:this|n?est[ae]|ness[ae]) {unit}", _this),
-    ]
-]
+    start: int
+    spans: list[Span]
+    grace: timedelta
 
 
 def named_period(query: str, now: datetime) -> Period | None:
-    text = " ".join(unaccented(query[:_LOOKED_AT]).lower().split())
-    today = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    for form, spans_of in _FORMS:
-        if match := form.search(text):
-            found = {name: value for name, value in match.groupdict().items() if value}
-            if spans := tuple(spans_of(found, today)):
-                words = frozenset([*TOKEN.findall(match[0]), *re.findall(r"\w+", match[0])])
-                return Period(spans, words, 3 * _DAY if spans_of is _dated else _DAY / 2)
+    """Days are those of the zone of `now`."""
+    written = " ".join(_CODE.sub("|", unaccented(query[:_LOOKED_AT])).replace("’", "'").split())
+    text = "".join(char.lower()[0] for char in written)  # which keeps every position
+    found = mentions(written, now)
+    readings = [(reading, second) for first, second in pairwise(found) if (reading := _range(text, first, second, now))]
+    # The most exact mention speaks for the query: "last week, on 3 June".
+    found.sort(key=lambda one: (not one.is_a_date, -len(one.found)))
+    readings += [(reading, one) for one in found if (reading := _single(text, one, now))]
+    for (start, spans, grace), last in readings:
+        if forwards := tuple(span for span in spans if span[0] < span[1]):
+            said = text[start : last.stop]
+            return Period(forwards, frozenset([*TOKEN.findall(said), *re.findall(r"\w+", said)]), grace, last.is_a_date)
+    return None
+
+
+def _grace(mention: Mention) -> timedelta:
+    return 3 * DAY if mention.is_a_date else DAY / 2
+
+
+def _single(text: str, mention: Mention, now: datetime) -> _Reading | None:
+    before, spans = text[: mention.start], mention.spans(now)
+    grace = _grace(mention)
+    if lead := _NEXT_TO.search(before):
+        return _Reading(lead.start(), [_next_to(span, lead) for span in spans], grace)
+    if "day" in mention.found and (lead := _FROM_A_DAY.search(before)):
+        days = int(mention.found["day"]) - int(lead["day"])
+        return _Reading(lead.start(), [(start - days * DAY, end) for start, end in spans], grace)
+    start, end = spans[0]
+    open_ended = {_SINCE: (start, _LAST), _UNTIL: (_FIRST, end), _BEFORE: (_FIRST, start), _AFTER: (end, _LAST)}
+    for words, span in open_ended.items():
+        if lead := words.search(before):
+            return _Reading(lead.start(), [span], _NO_GRACE)
+    lead = _WITHIN.search(before) or (None if mention.bare and mention.is_a_date else _ON.search(before))
+    if not lead and "year" not in mention.found and mention.found.get("month") not in DOUBTFUL_MONTHS:
+        lead = _BELONGING.search(before)
+    if lead or not mention.bare or _PART_OF.search(before):
+        return _Reading(lead.start() if lead else mention.start, spans, grace)
+    return None
+
+
+def _next_to(span: Span, lead: re.Match[str]) -> Span:
+    """Of "two days before" only that day is meant, and of "two weeks before" both weeks."""
+    found = {name: value for name, value in lead.groupdict().items() if value}
+    unit = DAYS_IN.get(found.get("unit", ""), 7) * DAY
+    far = count_in(found) * unit
+    near = far - DAY if unit == DAY and found.get("count") != "few" else timedelta(0)
+    return (span[0] - far, span[0] - near) if "before" in found else (span[1] + near, span[1] + far)
+
+
+def _range(text: str, first: Mention, second: Mention, now: datetime) -> _Reading | None:
+    """Such as "from March to May 2025" and "after March and before June"."""
+    end = second.spans(now)[0]
+    if first.is_a_date and "year" in first.found:
+        end = min((span for span in second.spans(now) if span[1] > first.spans(now)[0][0]), default=end)
+    # A date without a year is the last one before the end.
+    as_of = end[0] if first.is_a_date else now
+    if not (starts := first.spans(as_of)):
+        return None
+    lead = _OPENS_A_RANGE.search(text[: first.start])
+    if lead and _JOINS_A_RANGE.fullmatch(text, first.stop, second.start):
+        return _Reading(lead.start(), [(starts[0][0], end[1])], _grace(second))
+    since, until = _single(text, first, as_of), _single(text, second, now)
+    if since and until and since.spans[0][1] == _LAST and until.spans[0][0] == _FIRST:
+        return _Reading(since.start, [(since.spans[0][0], until.spans[0][1])], _NO_GRACE)
     return None

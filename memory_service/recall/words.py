@@ -1,24 +1,22 @@
 """The tokeniser: identifiers whole and in parts, accents folded, CJK in bigrams, words stemmed.
 
-A record is stemmed in its own language. A query is too short to be sure of, so each of its words is looked up under
-the stem of every language. Terms are stored as 64-bit hashes.
+A record is stemmed as English, Portuguese or Spanish, and each passage also in any other language that it is in.
+A query is too short to be sure of, so its words are looked up under the stems of those three, and of every language
+that the project holds. Terms are stored as 64-bit hashes.
 """
 
 import re
-import threading
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import chain, islice
 
-import Stemmer
-
+from memory_service.recall import stems
 from memory_service.recall.languages import LANGUAGES, STOP_WORDS, Language, detect
-
-VERSION = 1
-"""Raise this with any change to the terms of a text: stored records are then indexed again in the background."""
+from memory_service.recall.passages import OF_THE_TURN, PLACES, passages_in
 
 _UNSPACED = (
     "\u0e00-\u0eff\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
@@ -26,7 +24,11 @@ _UNSPACED = (
 _LETTERS = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
 TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:(?:[./\\-]|::){_LETTERS})*+(?:\+\+|(?<=\b[cCfF])#)?")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
-_ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
+_OPENS_A_SENTENCE = re.compile(r"(?:\A|[.!?:\n])\W{0,8}+(\w+)")
+# With the vowel marks of Hebrew and Arabic, which most writers leave out.
+_MARKS = "\u0300-\u036f\u00ad\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670"
+_ACCENTS = re.compile(f"[{_MARKS}]")
+_AS_WRITTEN = re.compile(rf"[^\W\d_{_UNSPACED}](?:[^\W\d_{_UNSPACED}]|[{_MARKS}\u0900-\u0963\u0970-\u0dff])++")
 # From the coarsest cut to the finest: `src/db_pool.py` gives `db_pool.py`, then `db_pool`, then `db` and `pool`.
 _CUTS = [re.compile(cut) for cut in (r"[/\\]|::", r"\.", r"[_-]+", r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")]
 # Folding comes before stemming, so that `migracao` meets `migração`; these endings are what the stemmers then miss.
@@ -36,18 +38,22 @@ _FOLDED_ENDINGS: dict[Language, dict[str, str]] = {
     "spanish": {"cion": "ción"},
 }
 _LONGEST_WORD = 48
+_TOKENS_TO_TELL_BY = 400
 _MOST_REPEATS = 32_767
-
-_per_thread = threading.local()
 
 
 @dataclass(frozen=True, slots=True)
 class WordList:
-    """The terms of a record, each with its count."""
+    """The terms of a record, each with its count, and with a bit for the place of each passage that holds it.
+
+    `languages` are the further ones in Latin letters that it is stemmed in. `length` counts no word twice for them.
+    """
 
     terms: list[int]
     counts: list[int]
+    places: list[int]
     length: int
+    languages: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +63,17 @@ class Word:
     text: str
     terms: tuple[int, ...]
     is_part: bool
+    is_name: bool = False  # it has capitals in mid-sentence, or stands in Latin letters in a text without spaces
+
+    @property
+    def is_a_pair(self) -> bool:
+        """Whether it is two characters of a script without spaces, which need not be a word."""
+        return bool(_IS_UNSPACED(self.text))
 
     @property
     def is_code(self) -> bool:
-        """Whether it looks like an error code, a hash or an identifier, which nobody types by chance."""
-        return len(self.text) >= 5 and any(char.isdigit() or char == "_" for char in self.text)
+        """Whether it looks like an error code, a hash, a path or an identifier, which nobody types by chance."""
+        return len(self.text) >= 5 and any(char.isdigit() or char in "_/." for char in self.text)
 
 
 def unaccented(text: str) -> str:
@@ -74,37 +86,66 @@ def language_of(text: str) -> Language:
     return _tokenise(text)[1]
 
 
-def word_list(text: str) -> WordList:
-    tokens, language = _tokenise(text)
-    counts: Counter[int] = Counter()
-    for token, repeats in Counter(_informative(tokens, language)).items():
-        analyse = _cached_terms if len(token) <= _LONGEST_WORD else _terms
-        for term in analyse(token, language):
-            counts[term] += repeats
-    return WordList(list(counts), [min(count, _MOST_REPEATS) for count in counts.values()], counts.total())
+def word_list(content: str, of_the_turn: str = "", *, is_prose: bool = True) -> WordList:
+    """`of_the_turn` is what an answer is also found by: its prompt, and the files that its turn changed."""
+    texts = [content[start:stop] for start, stop in passages_in(content)]
+    passages = [TOKEN.findall(unaccented(text)) for text in texts]
+    language = detect(content, map(str.lower, islice(chain(*passages), _TOKENS_TO_TELL_BY)))
+    parts = [(number % PLACES, tokens, language) for number, tokens in enumerate(passages)]
+    if of_the_turn:
+        parts.append((OF_THE_TURN, *_tokenise(of_the_turn)))
+        texts.append(of_the_turn)
+    counts: defaultdict[int, int] = defaultdict(int)
+    places: defaultdict[int, int] = defaultdict(int)
+    length, languages = 0, set[str]()
+    for (place, tokens, language), text in zip(parts, texts, strict=True):
+        for token, repeats in Counter(_informative(tokens, language)).items():
+            analyse = _cached_terms if len(token) <= _LONGEST_WORD else _terms
+            for term in analyse(token, language):
+                counts[term] += repeats
+                places[term] |= 1 << place
+                length += repeats
+        written = unicodedata.normalize("NFKC", text)
+        further = tuple(one for one in stems.languages_in(written) if one != language) if is_prose else ()
+        languages.update(further)
+        for word, repeats in Counter(_as_written(written, further)).items():
+            for term in _inflected(word, further):
+                counts[term] += repeats
+                places[term] |= 1 << place
+    capped = [min(count, _MOST_REPEATS) for count in counts.values()]
+    return WordList(list(counts), capped, list(places.values()), length, frozenset(languages))
 
 
-def query_words(text: str) -> list[Word]:
-    """The distinct informative words of a query, in order."""
+def query_words(text: str, languages: Collection[str] = ()) -> list[Word]:
+    """The distinct informative words of a query, in order. `languages` are those of the word lists to be searched."""
+    as_written = _as_written(unicodedata.normalize("NFKC", text), languages)
+    written = {unaccented(word).casefold(): word for word in as_written}
     tokens, language = _tokenise(text)
     words: dict[int, Word] = {}
+    names = _names(text, tokens)
     for token in dict.fromkeys(_informative(tokens, language)):
         unspaced = bool(_IS_UNSPACED(token))
         for position, piece in enumerate((_bigrams(token) or [token]) if unspaced else _pieces(token, language)):
             terms = tuple(dict.fromkeys(_term(piece, other) for other in LANGUAGES))
-            words.setdefault(_term(piece, language), Word(piece, terms, is_part=position > 0 and not unspaced))
+            if piece in written:
+                terms += _inflected(written[piece], tuple(languages), in_a_query=True)
+            word = Word(piece, terms, is_part=position > 0 and not unspaced, is_name=not position and token in names)
+            words.setdefault(_term(piece, language), word)
     return list(words.values())
 
 
-def terms_of_token(token: str) -> set[int]:
-    """Every term that a token of `TOKEN` may have been indexed under."""
-    analyse = _cached_terms if len(token) <= _LONGEST_WORD else _terms
-    return {term for language in LANGUAGES for term in analyse(unaccented(token), language)}
+def _names(text: str, tokens: list[str]) -> set[str]:
+    if any(map(_IS_UNSPACED, tokens)):
+        return {token for token in tokens if token.isascii() and token.isalpha()}
+    if text.isupper() or text.istitle():
+        return set()
+    opening = {found[1] for found in _OPENS_A_SENTENCE.finditer(text)}
+    return {token for token in tokens if token.isalpha() and not token.islower()} - opening
 
 
 def _tokenise(text: str) -> tuple[list[str], Language]:
     tokens = TOKEN.findall(unaccented(text))
-    return tokens, detect(text, map(str.lower, tokens[:400]))
+    return tokens, detect(text, map(str.lower, tokens[:_TOKENS_TO_TELL_BY]))
 
 
 def _informative(tokens: list[str], language: Language) -> list[str]:
@@ -141,7 +182,7 @@ def _parts(token: str, level: int) -> Iterator[str]:
 def _term(piece: str, language: Language) -> int:
     if piece.isalpha() and piece.isascii() and 2 < len(piece) <= _LONGEST_WORD:
         piece = f"{language} {_stem(piece, language)}"
-    return int.from_bytes(blake2b(piece.encode(errors="replace"), digest_size=8).digest(), signed=True)
+    return _hashed(piece)
 
 
 def _stem(word: str, language: Language) -> str:
@@ -149,6 +190,31 @@ def _stem(word: str, language: Language) -> str:
         if word.endswith(folded):
             word = word.removesuffix(folded) + ending
             break
-    if not hasattr(_per_thread, language):
-        setattr(_per_thread, language, Stemmer.Stemmer(language, 0))
-    return str(getattr(_per_thread, language).stemWord(word))
+    return stems.stem(word, language)
+
+
+def _as_written(text: str, languages: Collection[str]) -> list[str]:
+    """Words with their accents, which a stemmer needs: without its mark, `й` is another ending."""
+    words = _AS_WRITTEN.findall(text) if languages or not text.isascii() else []
+    return [word for word in words if len(word) <= _LONGEST_WORD]
+
+
+@lru_cache(maxsize=16_384)
+def _inflected(word: str, languages: tuple[str, ...], *, in_a_query: bool = False) -> tuple[int, ...]:
+    """The terms that a word shares with its other forms, whether or not they are typed with accents."""
+    terms = set()
+    for language in stems.languages_of_word(word, languages):
+        lower = stems.lowered(word, language)
+        forms = {stems.stem(spelling, language) for spelling in {lower, _plain(lower)}}
+        if in_a_query:  # a stemmer may stop early: Turkish `faturalar` gives `fatura`, and that gives `fatur`
+            forms |= {lower, *(stems.stem(form, language) for form in forms)}
+        terms |= {_hashed(f"{language}:{_plain(form)}") for form in forms if form}
+    return tuple(sorted(terms))
+
+
+def _plain(word: str) -> str:
+    return unaccented(word).replace("ı", "i").replace("ł", "l")
+
+
+def _hashed(term: str) -> int:
+    return int.from_bytes(blake2b(term.encode(errors="replace"), digest_size=8).digest(), signed=True)

@@ -1,8 +1,7 @@
 import asyncio
 from dataclasses import replace
 
-from memory_service.audit import entries
-from memory_service.service import recall_log
+from memory_service.service.runtime import recall_log
 from tests.support.databases import connected, everything_stored
 from tests.support.keys import grant, holders
 from tests.support.services import running, until
@@ -55,7 +54,7 @@ async def test_a_locked_log_fails_no_recall_and_recovers(api, database_url, capl
 
 async def test_a_fault_in_measuring_fails_no_recall(api, monkeypatch, caplog):
     await api.note(NOTE)
-    monkeypatch.setattr(entries, "measure", lambda *_: 1 / 0)
+    monkeypatch.setattr(recall_log, "measure", lambda *_: 1 / 0)
 
     assert await api.found("billing") == [NOTE]
     assert "A recall was not logged" in caplog.text

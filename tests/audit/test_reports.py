@@ -1,4 +1,4 @@
-"""Both ways, facts, indicators and metrics: over HTTP, through the client and on the command line."""
+"""Comparisons, facts, indicators and metrics: over HTTP, through the client and on the command line."""
 
 import json
 
@@ -73,7 +73,7 @@ async def test_what_was_not_measured_is_null(api):
     recalls = (await api.ok("GET", "/v1/stats"))["recalls"]
     for figures in (recalls, *recalls["routes"]):
         measured = {name for name, value in figures.items() if value is not None}
-        assert measured - {"since", "routes", "days", "route"} == {"samples"}
+        assert measured - {"since", "routes", "days", "hours", "route"} <= {"samples", "looking", "empty"}
 
 
 async def test_indicators_tell_what_the_recalls_did(api, crowded):

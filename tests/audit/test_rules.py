@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_service.audit.answerable import FactKey, KeyIndex
-from memory_service.audit.indicators import Sample, summarise
-from memory_service.audit.suspicion import explain, in_content, screen
 from memory_service.capture.pipeline import prepare
+from memory_service.capture.suspicion import explain, in_content, screen
 from memory_service.protocol.kinds import Kind
 from memory_service.protocol.memories import Capture
+from memory_service.service.audit.facts import KeyIndex
+from memory_service.service.audit.stats import summarise
+from memory_service.store.recalls import Sample
+from memory_service.store.stats import FactKey
 
 NOW = datetime(2026, 5, 31, tzinfo=UTC)
 PROMPT, EVENT = Kind.USER_PROMPT, Kind.HOOK_EVENT
@@ -33,8 +35,7 @@ def stored(content, kind):
         (PROMPT, "Hemos decidido usar Redis", "decision"),
         (PROMPT, "I prefer tabs", "preference"),
         (PROMPT, "turns out the cache key ignores the locale", "lesson"),
-        (EVENT, "PostToolUse: Bash ./seed (exit 2)", "failure"),
-        (EVENT, '{"hook_event_name": "PostToolUse", "tool_response": {"is_error": true}}', "failure"),
+        (EVENT, "PostToolUse: Bash ./seed (exit 2)\nwrite failed: No space left on device", "failure"),
         (EVENT, '{"hook_event_name": "UserPromptSubmit", "prompt": "Never log card numbers"}', "rule"),
     ],
 )
@@ -50,6 +51,8 @@ def test_noise_worth_keeping_is_named_for_what_it_is(kind, content, sign):
         (PROMPT, "should we always squash commits?"),
         (PROMPT, "fix this\n```\n# always flush first\n```"),
         (EVENT, "PostToolUse: Bash ./check\n12 passed, 0 failed"),
+        (EVENT, "PostToolUse: Bash ./seed (exit 2)\nPermission denied"),
+        (PROMPT, "<ide_opened_file>The user opened a file. This may or may not be related.</ide_opened_file>"),
         (EVENT, "PreToolUse: Bash grep -r 'out of memory' logs"),
         (Kind.DURABLE_MEMORY, "From now on run the linter first"),
     ],

@@ -1,7 +1,9 @@
+from memory_service.service.runtime import rules
+from tests.support.databases import connected
 from tests.support.keys import grant, holders
 
 RULE = "From now on, run migrations before the deploy."
-FAILURE = "PostToolUse: Bash ./seed (exit 1)"
+FAILURE = "PostToolUse: Bash ./seed (exit 1)\nout of memory"
 
 
 def prompt(content, **fields):
@@ -13,15 +15,15 @@ async def suspects(api, **filters):
 
 
 async def test_each_suspect_has_its_reason_and_the_likeliest_is_first(api):
-    chore = [prompt("use the staging database", session_id=session) for session in "abc"]
+    chore = [prompt("run the linter again", session_id=session) for session in "abc"]
     once = [prompt("run the tests again", session_id="a")] * 3
     await api.capture_all([prompt(RULE), {"content": FAILURE, "kind": "hook_event"}, *chore, *once])
     await api.note(RULE, project="other")
 
     assert [(one["content"], one["why"], one["copies"]) for one in await suspects(api)] == [
-        (RULE, "it states a standing rule; the classifier reads it as a note", 1),
-        (FAILURE, "it shows a failure", 1),
-        ("use the staging database", "it was repeated in 3 sessions", 3),
+        (RULE, "it states a standing rule", 1),
+        (FAILURE, "it shows a failure of the machine or the data", 1),
+        ("run the linter again", "it was repeated in 3 sessions", 3),
     ]
     assert [one["content"] for one in await suspects(api, kinds="hook_event")] == [FAILURE]
     assert await suspects(api, project="other") == []
@@ -29,7 +31,7 @@ async def test_each_suspect_has_its_reason_and_the_likeliest_is_first(api):
 
 async def test_failures_that_recur_in_every_session_do_not_crowd_out_a_rule(api):
     failures = [
-        {"content": f"PostToolUse: step {number} timed out", "kind": "hook_event", "session_id": session}
+        {"content": f"PostToolUse: step {number} ran out of memory", "kind": "hook_event", "session_id": session}
         for number in range(60)
         for session in "abcde"
     ]
@@ -58,9 +60,8 @@ async def test_a_close_call_of_the_classifier_is_a_suspect_and_a_sure_one_is_not
 
 
 async def test_promoting_brings_a_suspect_into_recall_and_keeps_who_did_it(api):
-    _, newest, event = await api.capture_all(
-        [prompt(RULE), prompt(RULE.lower()), {"content": FAILURE, "source": "hook"}]
-    )
+    captures = [prompt(RULE), prompt(RULE.lower()), {"content": FAILURE, "source": "hook"}]
+    _, newest, event = await api.capture_all([one | {"user_id": "reviewer"} for one in captures])
     async with holders(api, grant("writer", principal="reviewer")) as (reviewer,):
         assert await reviewer.found("migrations before the deploy") == []
         promoted = [await reviewer.ok("POST", f"/v1/audit/suspects/{one['id']}/promote", {}) for one in (newest, event)]
@@ -99,3 +100,14 @@ async def test_only_noise_is_promoted_or_dismissed_and_never_to_cold(api):
     refusal = await api.post(f"/v1/audit/suspects/{rule['id']}/promote", json={"tier": "cold"})
     assert refusal.status_code == 422
     assert "`tier`" in refusal.json()["detail"]
+
+
+async def test_better_rules_reach_records_that_were_stored_before_them(api, database_url):
+    prompt = await api.capture("From now on always run the linter before you commit", kind="user_prompt")
+    async with connected(database_url) as connection:
+        await connection.execute("UPDATE memories SET suspicion = 0, gist = NULL")
+        for table in ("word_lists", "totals"):
+            await connection.execute(f"UPDATE {table} SET rules = $1", rules.VERSION - 1)
+    assert (await api.ok("GET", "/v1/audit/suspects"))["results"] == []
+    await api.service.indexer.apply_new_rules()
+    assert [one["id"] for one in (await api.ok("GET", "/v1/audit/suspects"))["results"]] == [prompt["id"]]

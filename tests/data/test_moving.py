@@ -5,11 +5,14 @@ import stat
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from tests.support.databases import connected
 from tests.support.hooks import closed_port
 from tests.support.services import environment, no_model, run_cli, running
 from tests.support.stores import all_records, as_seen, exported, furnish, imported
+
+pytestmark = pytest.mark.slow
 
 RECORDS = 10_050
 
@@ -53,7 +56,7 @@ async def test_a_failed_export_leaves_the_earlier_file_alone(tmp_path):
     with closed_port() as url:
         code, _, errors = await run_cli(environment(tmp_path / "home", MEMORY_URL=url), "export", file)
     assert (code, file.read_text(), list(tmp_path.iterdir())) == (1, "yesterday's", [file])
-    assert "memory-service serve" in errors
+    assert "memory-service start" in errors
 
 
 async def test_ten_thousand_records_survive_paging_a_new_model_an_export_and_two_imports(settings, fresh_database):
@@ -62,10 +65,10 @@ async def test_ten_thousand_records_survive_paging_a_new_model_an_export_and_two
         await furnish(api)
         items = [
             {"content": f"{number}", "kind": kinds[number % 5], "occurred_at": f"2026-03-0{1 + number // 6000}"}
-            for number in range(RECORDS - len(await all_records(api)))
+            for number in range(RECORDS - len(await all_records(api, all_users=True)))
         ]
         await api.capture_all(items)
-        records = await all_records(api)
+        records = await all_records(api, all_users=True)
         assert len({record["id"] for record in records}) == len(records) == RECORDS
         export = await exported(api)
     async with running(settings, lambda: Scatter(4)) as api, connected(settings.database_url) as connection:
@@ -76,5 +79,5 @@ async def test_ten_thousand_records_survive_paging_a_new_model_an_export_and_two
     async with fresh_database() as url, running(replace(settings, database_url=url), no_model) as api:
         assert (await imported(api, export))["present"] == {}
         assert (await imported(api, export))["added"] == {}
-        assert await all_records(api) == records
+        assert await all_records(api, all_users=True) == records
         assert await exported(api) == export

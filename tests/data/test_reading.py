@@ -9,14 +9,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from memory_service.archive.reader import Reader
-from memory_service.archive.restored import memory_of
-from memory_service.archive.splitting import LINE_CHARS
 from memory_service.capture.pipeline import prepare
 from memory_service.protocol import jsontext
 from memory_service.protocol.archive import MemoryLine
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.memories import Capture
+from memory_service.service.archive.importing import memory_of
+from memory_service.service.archive.reader import LINE_CHARS, Reader
 from tests.support.stores import file_of
 
 ID, OTHER_ID, AT = str(UUID(int=1)), str(UUID(int=2)), "2026-03-01T00:00:00Z"
@@ -74,7 +73,7 @@ def test_a_file_cut_at_any_byte_is_refused():
         (TEXT.replace('"outcome",', '"outcome"').encode(), "unreadable", "Line 3: It is not valid JSON"),
         (TEXT.encode() * 2, "invalid", "Line 7: There is more after"),
         (b"".join(line for line in file_of(LINES).splitlines(True) if b"link" not in line), "damaged", "lost"),
-        (file_of([HEADER | {"version": 2, "new": 1}, END]), "unsupported_version", "upgrade"),
+        (file_of([HEADER | {"version": 3, "new": 1}, END]), "unsupported_version", "upgrade"),
         (file_of([HEADER, MEMORY | {"projcet": "x"}, END]), "unknown_field", "did you mean `project`"),
         (file_of([HEADER, MEMORY | {"checksum": "0" * 64}, END]), "damaged", "Line 2: `checksum`"),
         (file_of([HEADER, MEMORY | {"content": "x" * (2**20 + 1)}, END]), "too_large", "`content`"),

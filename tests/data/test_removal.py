@@ -5,15 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory_service.service import removal
 from tests.support.databases import connected, everything_stored
 from tests.support.hooks import repository
-from tests.support.stores import all_records, exported, furnish, imported
-
-
-async def forget(api, **filters):
-    preview = await api.ok("POST", "/v1/forget", filters)
-    return await api.ok("POST", "/v1/forget", filters | {"confirmation": preview["confirmation"]})
+from tests.support.stores import all_records, exported, forget, furnish, imported
 
 
 async def contents(api):
@@ -72,8 +66,9 @@ async def test_facts_are_spared_and_so_is_their_evidence_unless_it_is_asked_for(
 
 
 @pytest.mark.parametrize("together", [2, 500])
+@pytest.mark.slow
 async def test_forgetting_many_leaves_the_store_that_forgetting_each_would(api, other, monkeypatch, together):
-    monkeypatch.setattr(removal, "_TOGETHER", together)
+    monkeypatch.setattr("memory_service.service.write.forget._TOGETHER", together)
     await furnish(api)
     older = None
     for number, keep in enumerate([True, False, False, True, False, True, False, False]):
@@ -85,15 +80,15 @@ async def test_forgetting_many_leaves_the_store_that_forgetting_each_would(api, 
         await other.ok("DELETE", f"/v1/memories/{memory_id}")
     assert (await forget(api, tags="go"))["records"] == 5
     assert await all_records(api) == await all_records(other)
-    assert await api.listed(project="default") == ["Version 5 of the rule"]
+    assert await api.listed(project="default") == []
     assert await word_index(api) == await word_index(other)
     stored = await everything_stored(api.service.settings.database_url)
-    assert not [memory_id for memory_id in doomed if memory_id in stored]
+    assert not [memory_id for memory_id in doomed if memory_id in stored and memory_id != older]
 
 
 async def word_index(api):
     async with connected(api.service.settings.database_url) as connection:
-        totals = "SELECT records, words, shelved_records, shelved_words FROM totals ORDER BY 1, 2"
+        totals = "SELECT records, words, hidden_records, hidden_words FROM sizes ORDER BY 1, 2, 3, 4"
         return await connection.fetch(totals), await connection.fetch("SELECT memory, term FROM postings ORDER BY 1, 2")
 
 

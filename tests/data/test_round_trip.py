@@ -5,11 +5,13 @@ import json
 
 import pytest
 
-from memory_service.api.doors.archive import MOST_OF_A_WORKSPACE
+from memory_service.api.archive import MOST_OF_A_WORKSPACE
 from memory_service.client import AsyncClient, Client, ServiceError
 from tests.support.databases import connected, everything_stored
 from tests.support.services import no_model, running, until
 from tests.support.stores import all_records, as_seen, exported, file_of, furnish, imported, lines_of, send_export
+
+pytestmark = pytest.mark.slow
 
 # Whoever adds a table or a column must export it, or say here why not.
 NOT_EXPORTED = {
@@ -18,12 +20,18 @@ NOT_EXPORTED = {
     "models": "vectors",
     "passages": "vectors",
     "totals": "derived from the content",
+    "memories.cuts": "derived from the content",
+    "ingested": "only spares reading a transcript again",
+    "sizes": "derived from the content",
+    "renames": "tells the running processes to read names again",
+    "checkouts": "keyed by names, and restored in tests/hooks/test_projects.py",
     "word_lists": "derived from the content",
     "postings": "derived from the content",
     "api_keys": "keys",
     "recalls": "the recall log",
     "recall_counts": "the recall log",
     "reviews.opened": "the recall log",
+    "told": "a log of what hooks said, made of the records",
     "injections": "what live sessions were shown",
 }
 
@@ -128,7 +136,7 @@ async def test_two_imports_at_once_add_each_line_once(api, other):
     assert await exported(other) == export
 
 
-async def test_an_import_brings_back_what_was_forgotten_and_undoes_no_later_change(api):
+async def test_an_import_restores_what_was_forgotten_if_asked_and_undoes_no_later_change(api):
     old = await api.note("Pool size is 20")
     lost = await api.note("Pool size is 200", supersedes=old["id"], idempotency_key="k")
     kept = await api.note("Tabs, not spaces")
@@ -137,7 +145,7 @@ async def test_an_import_brings_back_what_was_forgotten_and_undoes_no_later_chan
     await api.ok("DELETE", f"/v1/memories/{lost['id']}")
     await api.ok("PATCH", f"/v1/memories/{kept['id']}", {"tier": "cold"})
     await api.set_fact("port", 2)
-    report = await imported(api, export)
+    report = await imported(api, export, restore=True)
     assert report["added"] == {"memory": 1, "link": 1, "idempotency_key": 1}
     assert await api.listed() == ["port = 2", "Tabs, not spaces", "Pool size is 200"]
     assert (await api.ok("GET", f"/v1/memories/{kept['id']}"))["tier"] == "cold"
@@ -197,8 +205,7 @@ async def test_a_password_is_in_no_export_and_none_gets_in_by_import(api, other)
     assert commit.encode() in export
     header, memory, outcome, fact, *rest = lines_of(export)
     memory |= {"content": url, "checksum": None, "metadata": {"a": url}, "tags": [url], "reason": url}
-    refusal = await send_export(other, file_of([header, memory, outcome, fact | {"value": url}, *rest]))
-    assert refusal.json()["code"] == "secret_refused"
+    fact |= {"value": f"the password is `{password}`"}  # which the first release let through
     report = await imported(other, file_of([header, memory, outcome | {"note": url}, fact | {"note": url}, *rest]))
     assert {warning["code"] for warning in report["warnings"]} == {"secret_redacted"}
     assert password.lower() not in (await everything_stored(other.service.settings.database_url)).lower()

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from memory_service.capture.pipeline import prepare
 from memory_service.protocol.memories import Capture
-from memory_service.recall.packing import Caps, Entry, pack
+from memory_service.recall.packing import Caps, Entry, Page, pack
 
 NOW = datetime(2026, 5, 1, tzinfo=UTC)
 BLANK = prepare(Capture("x", source="ci"), memory_id=UUID(int=0), now=NOW, principal="local").memory
@@ -24,7 +24,7 @@ def entries_of(contents):
 
 @given(st.lists(texts, max_size=12), caps)
 def test_no_cap_is_ever_passed_and_the_text_cites_just_its_entries(contents, caps):
-    text, packed = pack(entries_of(contents), caps)
+    text, packed = pack(entries_of(contents), caps, Page())
     assert len(text.encode()) <= 3 * caps.tokens
     assert len(text) <= (caps.chars or len(text))
     assert len(packed) <= (caps.items or len(contents))
@@ -35,5 +35,7 @@ def test_no_cap_is_ever_passed_and_the_text_cites_just_its_entries(contents, cap
 @given(st.integers(0, 10), st.integers(2000, 8000))
 def test_a_huge_record_leaves_room_for_every_short_one(position, chars):
     contents = [f"Short note {n}." for n in range(10)]
-    text, _ = pack(entries_of([*contents[:position], "huge " * 20_000, *contents[position:]]), Caps(10_000, chars))
+    text, _ = pack(
+        entries_of([*contents[:position], "huge " * 20_000, *contents[position:]]), Caps(10_000, chars), Page()
+    )
     assert all(content in text for content in [*contents, "huge huge"])

@@ -1,18 +1,21 @@
 import unicodedata
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_service.recall import cues
-from memory_service.recall.excerpts import PASSAGE_CHARS, best_span, resized
+from memory_service.recall.passages import resized
 from memory_service.recall.words import query_words, word_list
+from tests.support.texts import INFLECTED
 
 prose = st.text(st.sampled_from("abcdeç备份 _./-:\n\u0301A1"), max_size=200)
 
 
 def holds(record, query):
-    terms, words = set(word_list(record).terms), query_words(query)
+    held = word_list(record)
+    terms, words = set(held.terms), query_words(query, held.languages)
     return bool(words) and all(terms.intersection(word.terms) for word in words)
 
 
@@ -40,10 +43,23 @@ def test_a_different_word_is_not(record, query):
     assert not holds(record, query)
 
 
+@pytest.mark.parametrize(("record", "query"), INFLECTED)
+def test_an_inflected_form_matches_in_every_language_that_has_a_stemmer(record, query):
+    assert holds(record, query)
+
+
+@pytest.mark.parametrize(
+    "text", ["Fix flaky retries", "Tests passed: pytest -q", "Deploys go out on Tuesdays.", "We met at the café today."]
+)
+def test_english_is_stemmed_as_nothing_else(text):
+    words = word_list(text)
+    assert (words.languages, sum(words.counts)) == (frozenset(), words.length)
+
+
 @given(st.text() | prose)
 def test_a_text_holds_its_own_words_in_either_normal_form(text):
     words = word_list(text)
-    assert sum(words.counts) == words.length
+    assert sum(words.counts) >= words.length
     assert holds(text, text) or not words.terms
     assert word_list(unicodedata.normalize("NFD", text)) == words
 
@@ -57,21 +73,17 @@ def test_a_resized_span_is_inside_the_text_and_within_its_size(text, data, chars
     assert new_stop >= stop or stop - start >= chars
 
 
-@given(st.integers(0, 3000), st.integers(0, 3000))
-def test_the_passage_of_a_long_record_holds_the_words_asked_for(before, after):
-    text = "hay " * before + "needle " + "hay " * after
-    start, stop = best_span(text, (0, 3), dict.fromkeys(query_words("needles"), 1.0))
-    assert "needle" in text[start:stop]
-    assert stop - start <= PASSAGE_CHARS
+def cues_of(content):
+    return cues.of(SimpleNamespace(content=content, source=None, metadata={}))
 
 
 @given(st.text())
 def test_cues_fit_their_column(text):
-    assert 0 <= cues.of(text) < 2**31
+    assert 0 <= cues_of(text) < 2**31
 
 
 def test_cues_tell_a_speaker_a_question_and_a_time():
-    asking, telling = cues.of("Ops: did it ship?"), cues.of("It shipped last Friday: all good.")
+    asking, telling = cues_of("Ops: did it ship?"), cues_of("It shipped last Friday: all good.")
     assert (asking & cues.SPEAKER in cues.speakers(["ops"]), bool(asking & cues.ASKS)) == (True, True)
     assert (telling & cues.SPEAKER, bool(telling & cues.TELLS_TIME), telling & cues.ASKS) == (0, True, 0)
     assert not asking & cues.TELLS_TIME

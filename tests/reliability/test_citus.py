@@ -8,11 +8,14 @@ from dataclasses import replace
 import pytest
 
 from memory_service.api import logs
-from memory_service.store import migrations, sessions, setup
+from memory_service.store import migrations, setup
 from memory_service.store.database import Database
+from memory_service.store.setup import SETTINGS
 from tests.support.databases import SHARDS, citus_nodes, connected, everything_stored, new_database
 from tests.support.services import environment, no_model, run_cli, running
 from tests.support.stores import as_seen, furnish
+
+pytestmark = pytest.mark.slow
 
 LATER = migrations.Migration(
     "9999_later",
@@ -62,7 +65,10 @@ async def test_one_command_distributes_a_store_in_use_and_a_second_run_changes_n
         assert (done["shards"], done["nodes"]) == (SHARDS, len(nodes) - 1)
         assert tables.keys() - done["distributed"] == {"migrations", "not_ours"}
         copied = {table for table in done["distributed"] if tables[table] != tables["totals"]}
-        assert (copied, tables["totals"][0]) == ({"scopes", "models", "api_keys"}, "distributed")
+        assert (copied, tables["totals"][0]) == (
+            {"scopes", "models", "api_keys", "checkouts", "renames"},
+            "distributed",
+        )
         assert await as_seen(api) == before
         async with connected(url) as connection:
             assert await connection.fetchval("SELECT pg_relation_size('memories')") == 0
@@ -73,8 +79,9 @@ async def test_one_command_distributes_a_store_in_use_and_a_second_run_changes_n
         assert (await api.note("Written afterwards", project="new"))["content"] in await api.listed()
 
 
-async def test_the_tables_of_a_later_migration_are_distributed_as_it_runs(nodes, api, database_url, monkeypatch):
-    await api.note("Kept through the upgrade")
+async def test_the_tables_of_a_later_migration_are_distributed_as_it_runs(nodes, settings, database_url, monkeypatch):
+    async with running(settings, no_model) as api:
+        await api.note("Kept through the upgrade")
     later = [*migrations.shipped(), LATER]
     monkeypatch.setattr(migrations, "shipped", lambda: later)
     await setup.prepare(database_url)
@@ -86,7 +93,7 @@ async def test_the_tables_of_a_later_migration_are_distributed_as_it_runs(nodes,
 async def test_the_workers_search_with_our_settings(nodes, api, database_url):
     for host, port in nodes[1:]:
         async with connected(database_url, host=host, port=port) as worker:
-            assert {name: await worker.fetchval(f"SHOW {name}") for name in sessions.SETTINGS} == sessions.SETTINGS
+            assert {name: await worker.fetchval(f"SHOW {name}") for name in SETTINGS} == SETTINGS
 
 
 async def test_a_projects_capture_search_and_fact_lookup_each_reach_one_shard(nodes, api, database_url, monkeypatch):
@@ -131,6 +138,9 @@ async def test_a_projects_capture_search_and_fact_lookup_each_reach_one_shard(no
     assert await reached(api.listed(**ours)) == 1
     assert await reached(api.set_fact("port", 7100, **ours)) == 1
     assert await reached(api.ok("GET", "/v1/facts/lookup", key="port", **ours)) == 1
+    ana = ours | {"user_id": "ana"}
+    assert await reached(api.note("I am allergic to peanuts.", **ana)) == 1
+    assert await reached(api.found("peanuts", **ana)) == await reached(api.listed(**ana)) == 1
     assert await reached(api.found("billing locks")) > 1
 
 

@@ -12,17 +12,20 @@ from signal import SIGKILL
 
 import httpx
 import psutil
+import pytest
 
-from memory_service.store.embedded import embedded_postgres
+from memory_service.postgres import embedded_postgres
 from tests.reliability.embedded import faults_in, postgres_of, signal_all
 from tests.support.processes import served
 from tests.support.services import environment, until
 from tests.support.stores import all_records
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("CRASH_ROUNDS", "4"))
 SEED = int(os.environ.get("CRASH_SEED", "0"))
 VICTIMS = ("one backend", "the service", "PostgreSQL", "both")
-WORDS = "billing queue lock deploy cache index retry schema worker invoice timeout region backup token".split()
+WORDS = "billing queue lock deploy cache index retry schema worker invoice timeout region backup shard".split()
 
 
 class Round:

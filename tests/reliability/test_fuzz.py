@@ -10,15 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_service.archive.reader import Reader
+from memory_service.agents.records import translate
+from memory_service.agents.registry import AGENTS
+from memory_service.agents.runs import shell
 from memory_service.capture.pipeline import prepare
 from memory_service.connect import json_text
-from memory_service.hooks import shell
-from memory_service.hooks.translate import translate
 from memory_service.ingest.dates import read_date
-from memory_service.ingest.decoding import decode, whole
+from memory_service.ingest.files import decode
+from memory_service.ingest.job import Unreadable
 from memory_service.ingest.markdown.documents import document_of
-from memory_service.ingest.report import Unreadable
 from memory_service.ingest.rows import rows_of
 from memory_service.local import quick_json
 from memory_service.local.checkout import project_of_remote
@@ -28,7 +28,8 @@ from memory_service.protocol.memories import Capture
 from memory_service.protocol.times import read_time
 from memory_service.recall import words
 from memory_service.recall.periods import named_period
-from memory_service.service import cursors
+from memory_service.service.archive.reader import Reader
+from memory_service.service.runtime import cursors
 
 NOW = datetime(2026, 3, 31, tzinfo=UTC)
 HEADER = '{"type": "header", "format": "memory-service-export", "version": 1}\n'
@@ -53,12 +54,12 @@ def _import(text):
 def _shell_call(text):
     assert all(isinstance(step.program, str) for step in shell.steps(shell.line_of(text)))
     call = {"tool_name": "Bash", "tool_input": {"command": text}, "tool_response": {"stdout": text}}
-    assert translate("claude-code", {"hook_event_name": "PostToolUse", **call})
+    assert translate(AGENTS["claude-code"], {"hook_event_name": "PostToolUse", **call})
 
 
 def _document(text):
-    document = document_of(Path(__file__), whole(decode(_bytes(text)).text), lambda line, message: None)
-    assert all(document.content(section).strip() for section in document.sections)
+    document = document_of(Path(__file__), decode(_bytes(text)).text, lambda line, message: None)
+    assert all(document.content(section, "notes.md").strip() for section in document.sections)
 
 
 def _capture(text):

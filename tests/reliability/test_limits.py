@@ -13,12 +13,16 @@ from tests.support.databases import everything_stored
 from tests.support.processes import served
 from tests.support.services import environment
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can cap a process that is running")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can cap a process that is running"),
+]
 
 SPARE_BYTES = 320 * MIB
 CPU_SECONDS = 2
 HUGE = BODY_BYTES - MIB
 MANY = 900_000
+FOR_MCP = {"accept": "application/json, text/event-stream"}
 
 
 def oversized():
@@ -50,6 +54,25 @@ def oversized():
         yield field, fact, {"key": "k", "value": 1, field: text}
     yield "wide value", fact, {"key": "k", "value": ["a"] * MANY}
     yield "evidence", fact, {"key": "k", "value": 1, "evidence": [link] * (HUGE // 40)}
+    yield "3,000,000 tags", capture, {"content": "a", "tags": ["a"] * 3_000_000}
+    yield "3,000,000 tags of a filter", search, {"query": "a", "tags": ["a"] * 3_000_000}
+    yield "strings", capture, '{"content": [' + '""' * (HUGE // 2) + "," * 2 * MANY + "]}"
+    yield "one tag again and again", capture, {"content": "a", "tags": ["a"] * MANY}
+    for request in (search, ("POST", "/v1/context")):
+        for field, item in (("tags", "a"), ("kinds", "hook_event"), ("tiers", "noise")):
+            yield f"a list of {field}", request, {"query": "x", field: [item] * MANY}
+            yield f"{field} with commas", request, {"query": "x", field: f"{item}," * (HUGE // 12)}
+
+
+def refused_within_a_reply():
+    """The same, where the refusal is that of a batch's items or of a tool call."""
+    tags = [f"t{number}" for number in range(900)]
+    for path in ("/v1/capture/batch", "/v1/observations/batch"):
+        yield path, {"items": [{"content": "x", "tags": tags}] * 1_000}, 1_000
+    for tool, text in (("memory_capture", "content"), ("memory_search", "query")):
+        for many in (["a"] * MANY, "a," * (HUGE // 2)):
+            call = {"name": tool, "arguments": {text: "x", "tags": many}}
+            yield "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}, 1
 
 
 def cap(process, memory):
@@ -79,6 +102,7 @@ async def test_input_past_each_limit_is_refused_under_a_cap_on_memory_and_time(s
     env = environment(settings.home, MEMORY_DATABASE_URL=settings.database_url, MEMORY_MODEL=str(tmp_path))
     async with served(env) as api:
         await api.note("Warm " * 10_000)
+        await api.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=FOR_MCP)
         before, process = await everything_stored(settings.database_url), psutil.Process(api.process.pid)
         memory = process.memory_info().data + SPARE_BYTES
         for limit, request, body in oversized():
@@ -87,6 +111,10 @@ async def test_input_past_each_limit_is_refused_under_a_cap_on_memory_and_time(s
             cap(process, memory)
             response = await api.request(*request, content=content, headers={"content-type": "application/json"})
             assert (response.status_code in (400, 413, 422), len(response.text) < 1_000) == (True, True), limit
+        for path, body, refusals in refused_within_a_reply():
+            cap(process, memory)
+            response = await api.post(path, json=body, headers=FOR_MCP)
+            assert response.text.count("items; send fewer") == refusals, response.text[:500]
         for path, media_type in (("/v1/capture", "json"), ("/mcp", "json"), ("/v1/import", "x-ndjson")):
             cap(process, memory)
             assert await status_of_endless_body(api, path, f"application/{media_type}") == 413

@@ -10,13 +10,15 @@ from signal import SIGKILL
 
 import pytest
 
+from memory_service.postgres import embedded_postgres
 from memory_service.settings import Settings
 from memory_service.store import database
-from memory_service.store.embedded import embedded_postgres
 from tests.reliability.embedded import faults_in, postgres_of, signal_all
 from tests.reliability.relay import relayed
 from tests.support.services import MODEL, no_model, running, until
 from tests.support.stores import all_records
+
+pytestmark = pytest.mark.slow
 
 
 def cause_of(response):

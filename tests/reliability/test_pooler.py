@@ -11,7 +11,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from memory_service.store import sessions
+from memory_service.protocol.errors import SetupError
+from memory_service.store import migrations, setup
 from tests.reliability.relay import relayed
 from tests.support.databases import name_of, new_database
 from tests.support.processes import served
@@ -19,7 +20,7 @@ from tests.support.services import environment, no_model, running, until
 from tests.support.stores import as_seen, exported, furnish, imported, lines_of
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
-pytestmark = pytest.mark.skipif(PGBOUNCER is None, reason="PgBouncer is not installed")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(PGBOUNCER is None, reason="PgBouncer is not installed")]
 
 CONFIGURATION = """
 [databases]
@@ -81,14 +82,14 @@ async def test_a_service_sets_up_an_empty_database_and_works_on_shared_sessions(
 
         async def settings_of_a_session():
             async with pooled.service.database.transaction() as connection:
-                shown = {name: await connection.fetchval(f"SHOW {name}") for name in sessions.SETTINGS}
+                shown = {name: await connection.fetchval(f"SHOW {name}") for name in setup.SETTINGS}
                 await all_three_are_held.wait()
             return shown
 
         await asyncio.gather(*map(work, range(20)))
         await pooled.embedded()
         all_three_are_held = asyncio.Barrier(3)
-        assert await asyncio.gather(*(settings_of_a_session() for _ in range(3))) == [sessions.SETTINGS] * 3
+        assert await asyncio.gather(*(settings_of_a_session() for _ in range(3))) == [setup.SETTINGS] * 3
 
 
 async def test_one_process_after_another_exports_through_the_same_session(api, settings, tmp_path):
@@ -111,4 +112,15 @@ async def test_a_direct_connection_keeps_its_statements_and_leaves_the_role_alon
         await api.note("Prepared")
         async with api.service.database.connection() as connection:
             assert await connection.fetchval("SELECT count(*) FROM pg_prepared_statements")
-            assert await connection.fetch(sessions.SQL["role_settings"]) == []
+            assert await connection.fetch(setup.SQL["role_settings"]) == []
+
+
+async def test_a_service_holds_up_a_migration_and_the_sessions_that_it_leaves_do_not(settings, monkeypatch):
+    newer = [*migrations.shipped(), migrations.Migration("9999_next", "SELECT 1")]
+    async with behind_pgbouncer(settings.database_url, size=5) as url:
+        async with running(replace(settings, database_url=url), no_model) as api:
+            await asyncio.gather(*(api.note(f"Note {number}", project=f"p{number}") for number in range(9)))
+            monkeypatch.setattr(migrations, "shipped", lambda: newer)
+            with pytest.raises(SetupError, match="older memory-service is running"):
+                await setup.prepare(url)
+        await setup.prepare(url)

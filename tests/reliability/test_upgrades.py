@@ -12,6 +12,8 @@ from tests.support.databases import connected, everything_stored
 from tests.support.services import environment, no_model, run_cli, running, until
 from tests.support.stores import as_seen, furnish
 
+pytestmark = pytest.mark.slow
+
 SHIPPED = migrations.shipped()
 GATE = 7411_9999
 REWRITE = Migration("9998_rewrite", "ALTER TABLE facts ADD rewrites integer DEFAULT 0; UPDATE facts SET rewrites = 1")

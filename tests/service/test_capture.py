@@ -44,7 +44,7 @@ async def test_a_prompt_turns_cold_unless_its_tier_is_chosen(api):
     assert await api.found("billing queue") == await api.listed() == [kept["content"]]
 
 
-async def test_every_door_classifies_alike_and_classify_stores_nothing(api):
+async def test_every_route_classifies_alike_and_classify_stores_nothing(api):
     for body in ({"content": "run tests"}, {"content": "12 passed in 0.4s"}, {"content": "x", "source": "subagent"}):
         before = await api.listed(include_noise=True)
         placed = await api.ok("POST", "/v1/classify", body)
@@ -92,12 +92,12 @@ async def test_repeated_prompts_are_occurrences(api):
 async def test_the_same_durable_text_is_merged(api):
     older = await api.note("Invoices are kept for five years.")
     first = await api.note("Invoices are kept for ten years.", tags=["law"], agent_id="a")
-    again = await capture(api, first["content"], 200, tags=["tax"], tier="warm", agent_id="b", supersedes=older["id"])
+    again = await capture(api, first["content"], 200, tags=["tax"], tier="warm", agent_id="a", supersedes=older["id"])
     assert (again["status"], again["memory"]["id"], again["memory"]["tier"]) == ("duplicate", first["id"], "warm")
     assert again["memory"]["tags"] == ["law", "project:default", "tax"]
-    assert "`agent_id`" in again["warnings"][0]["message"]
     assert await api.listed() == [first["content"]]
-    await capture(api, first["content"], 201, branch="other")
+    for differing in ({"branch": "other"}, {"agent_id": "b"}, {"principal": "ann"}, {"user_id": "ann"}):
+        await capture(api, first["content"], 201, **{"agent_id": "a"} | differing)
 
 
 async def test_text_captured_again_after_deletion_or_as_a_decision_is_recalled(api):

@@ -148,7 +148,7 @@ async def test_a_new_note_keeps_the_id_links_and_outcomes_of_the_record(api):
     assert not any(one["explain"]["bm25"] for one in (await api.search("quokka", explain=True))["results"])
 
 
-async def test_a_note_that_a_fact_superseded_returns_only_when_the_fact_is_retracted(api):
+async def test_a_note_that_a_fact_superseded_stays_hidden_when_the_fact_changes_or_ends(api):
     await api.set_fact("port", 7000)
     [record] = (await api.ok("GET", "/v1/recent"))["results"]
     old = await api.note("The port is 6000.")
@@ -156,4 +156,4 @@ async def test_a_note_that_a_fact_superseded_returns_only_when_the_fact_is_retra
     await api.set_fact("port", 7100)
     assert await api.listed() == ["port = 7100"]
     await api.ok("DELETE", "/v1/facts", key="port")
-    assert await api.listed() == ["The port is 6000."]
+    assert await api.listed() == []

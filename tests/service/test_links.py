@@ -28,7 +28,7 @@ async def test_a_superseded_record_stays_readable_and_leaves_recall(api):
     assert (await api.post("/v1/links", json=link(old, "supersedes", new))).status_code == 409
 
 
-async def test_deleting_closes_a_chain_and_the_one_before_becomes_current(api):
+async def test_deleting_closes_a_chain_and_makes_no_earlier_version_current(api):
     first, second, third = await chain(api, "Pool size is 10", "Pool size is 20", "Pool size is 30")
     await api.ok("DELETE", f"/v1/memories/{second}")
     assert (await api.ok("GET", f"/v1/memories/{first}"))["superseded_by"] == third
@@ -36,7 +36,8 @@ async def test_deleting_closes_a_chain_and_the_one_before_becomes_current(api):
     assert len(await api.found("pool size")) == 2
     await api.ok("POST", "/v1/links", link(third, "supersedes", first))
     await api.ok("DELETE", f"/v1/memories/{third}")
-    assert await api.found("pool size") == ["Pool size is 10"]
+    assert await api.found("pool size") == []
+    assert (await api.note("Pool size is 40", supersedes=first))["superseded_by"] is None
 
 
 async def test_a_deleted_record_leaves_no_trace(api, database_url):
@@ -49,10 +50,11 @@ async def test_a_deleted_record_leaves_no_trace(api, database_url):
     await api.set_fact("k", 1, evidence=[gone["id"], kept["id"]])
     await api.ok("DELETE", path)
     stored = await everything_stored(database_url)
-    assert not [trace for trace in (gone["id"], gone["checksum"], "quokka") if trace in stored]
+    assert not [trace for trace in (gone["checksum"], "quokka") if trace in stored]
+    assert stored.count(gone["id"]) == 1  # as what the earlier version is hidden behind
     assert (await api.get(path)).status_code == (await api.delete(path)).status_code == 404
     async with connected(database_url) as connection:
-        assert await connection.fetchval("SELECT records + shelved_records FROM totals") == 3
+        assert await connection.fetchval("SELECT sum(records + hidden_records) FROM sizes") == 3
 
 
 async def test_lineage_names_each_relative_once_in_a_cycle_too(api):

@@ -2,16 +2,20 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
 
 from memory_service.embedding.engine import ModelError
 from memory_service.embedding.loading import load_embedder
-from memory_service.service import indexer
+from memory_service.recall.passages import passages_in
 from memory_service.service.lifecycle import open_service
+from memory_service.service.runtime import indexer
 from tests.support.databases import connected
-from tests.support.services import running, until
+from tests.support.services import no_model, running, until
 from tests.support.texts import notes
+
+pytestmark = pytest.mark.slow
 
 REFUNDS = "Customers get their money back within two weeks."
 
@@ -34,6 +38,10 @@ class Watched:
         return self._embedder.embed_passages(texts)
 
 
+def in_the_background():
+    return threading.current_thread().name.startswith("background")
+
+
 def refuse(*_):
     raise ModelError("The model is broken.")
 
@@ -48,7 +56,7 @@ async def test_without_a_model_nothing_is_lost_and_vectors_follow(settings, embe
         assert [warning["code"] for warning in reply["warnings"]] == ["model_unavailable"]
         assert await api.found("refund policy") == []
         health = await api.ok("GET", "/health")
-        assert (health["pending_embeddings"], health["status"]) == (1, "degraded" if when == "loading" else "ok")
+        assert (health["pending_embeddings"], health["status"]) == (1, "degraded")
         assert any(record.levelname == "ERROR" and "model" in record.message for record in caplog.records)
     async with running(settings, lambda: embedder) as api:
         await api.embedded()
@@ -133,7 +141,8 @@ async def test_a_repeated_prompt_is_embedded_once_and_found_each_time(settings, 
         await api.capture_all([{"content": text, "source": "prompt"} for text in (REFUNDS, "run tests") * 40])
         await api.embedded()
         assert sorted(embedded) == [REFUNDS, "run tests"]
-        assert await api.found("refund policy", include_noise=True, limit=40) == [REFUNDS] * 40
+        (hit,) = (await api.search("refund policy", include_noise=True, limit=40))["results"]
+        assert (hit["content"], hit["copies"]) == (REFUNDS, 40)
 
 
 async def test_a_change_of_model_is_noticed_and_vectors_never_mix(settings, embedder):
@@ -146,7 +155,7 @@ async def test_a_change_of_model_is_noticed_and_vectors_never_mix(settings, embe
     wider, same_size = load("google-bert/bert-base-uncased"), load("sentence-transformers/all-MiniLM-L12-v2")
     for model in (wider, same_size, embedder):
         go_on = threading.Event()
-        slow = Watched(model, lambda texts, go_on=go_on: texts == ["money back"] or go_on.wait())
+        slow = Watched(model, lambda _, go_on=go_on: in_the_background() and go_on.wait())
         async with running(settings, lambda slow=slow: slow) as api:
             try:
                 assert (await api.ok("GET", "/health"))["pending_embeddings"] == 6
@@ -159,3 +168,50 @@ async def test_a_change_of_model_is_noticed_and_vectors_never_mix(settings, embe
         async with connected(settings.database_url) as connection:
             kinds = await connection.fetch("SELECT DISTINCT model, vector_dims(embedding) FROM passages")
         assert [dimensions for _, dimensions in kinds] == [model.dimensions]
+
+
+def log_of(lines):
+    return "\n".join(f"step {number}: compiled module_{number} without warnings" for number in range(lines))
+
+
+async def vectors_of(database_url, memory):
+    async with connected(database_url) as connection:
+        return await connection.fetchval("SELECT count(embedding) FROM passages WHERE memory = $1", memory["id"])
+
+
+async def test_a_long_log_has_vectors_for_its_ends_until_it_is_promoted(api, database_url):
+    log = await api.capture(f"{log_of(100)}\nThe build stopped because the disk has no room left.", kind="hook_event")
+    await api.embedded()
+    assert await vectors_of(database_url, log) == 2
+    for query, part in (("out of storage space", "no room left"), ("module_57", "module_57")):
+        assert part in (await api.search(query, include_noise=True))["results"][0]["passage"]
+    await api.ok("PATCH", f"/v1/memories/{log['id']}", {"tier": "warm"})
+    await api.embedded()
+    assert await vectors_of(database_url, log) >= len(passages_in(log["content"])) > 5
+
+
+async def test_the_newest_records_are_embedded_first_and_each_text_once(settings, embedder):
+    years = range(1900, 2000)
+    notes = [
+        {"content": f"The harvest of {year}", "kind": "durable_memory", "occurred_at": f"{year}-01-01"}
+        for year in years
+    ]
+    async with running(settings, no_model) as api:
+        await api.capture_all([*notes, *[{"content": "Read a file", "kind": "hook_event"}] * 100])
+    texts = []
+    async with running(settings, lambda: Watched(embedder, texts.extend)) as api:
+        await api.embedded()
+        await api.capture_all([{"content": "The harvest of 1950", "kind": "execution_fact"}])
+        await api.embedded()
+    assert texts.index("The harvest of 1999") < texts.index("The harvest of 1900")
+    assert (texts.count("The harvest of 1950"), texts.count("Read a file")) == (1, 1)
+
+
+async def test_a_very_long_record_holds_up_no_other(settings, embedder, database_url):
+    slow_on_the_log = Watched(embedder, lambda texts: time.sleep(0.2 * ("compiled" in texts[0])))
+    async with running(settings, lambda: slow_on_the_log) as api:
+        long, short = await api.capture_all(
+            [{"content": text, "kind": "durable_memory"} for text in (log_of(10_000), "We deploy on Tuesdays.")]
+        )
+        await until(lambda: vectors_of(database_url, short))
+        assert await vectors_of(database_url, long) == 0

@@ -28,8 +28,8 @@ def hit_for(reply, content):
 async def test_an_answer_gains_from_the_question_before_it_in_its_own_session(api, session, gains):
     await converse(api, TALK, session)
     reply = await api.search("What database was picked for the ledger?", explain=True)
-    answer, question = hit_for(reply, TALK[2]), hit_for(reply, TALK[1])
-    assert (answer["explain"]["neighbours"] > 0.5 * question["explain"]["meaning"]) == gains
+    lent = sum(hit["explain"]["neighbours"] for hit in reply["results"] if hit["content"] == TALK[2])
+    assert (lent > 0.5 * hit_for(reply, TALK[1])["explain"]["meaning"]) == gains
 
 
 async def test_neighbours_never_lift_a_record_over_a_clear_match(api):
@@ -58,7 +58,7 @@ async def test_a_period_in_the_query_prefers_its_records(api, phrase, days_ago):
         ids[days] = (await api.capture("The deploy failed.", source="ci", occurred_at=moment.isoformat()))["id"]
     hits = (await api.search(f"deploy failed {phrase}"))["results"]
     assert hits[0]["id"] == ids[days_ago]
-    assert len(hits) == len(ids)
+    assert [hit["copies"] for hit in hits] == [len(ids)]
 
 
 async def test_a_query_that_is_only_a_period_lists_it(api):
@@ -105,3 +105,10 @@ async def test_skipped_reranking_says_so_and_loses_no_result(settings, embedder,
         reply = await api.search(query, rerank=True)
         assert [warning["code"] for warning in reply["warnings"]] == ["rerank_skipped"]
         assert reply["results"] == (await api.search(query))["results"] != []
+
+
+async def test_notes_without_a_session_are_no_conversation(api):
+    for day in ("Monday", "Tuesday", "Friday"):
+        await api.note(f"The backup of the {day} reports runs at night.")
+    results = (await api.search("when does the backup run?", explain=True))["results"]
+    assert [(hit["explain"]["session"], hit["explain"]["turn"]) for hit in results] == [(0, 0)] * 3

@@ -82,7 +82,10 @@ async def test_equal_matches_come_by_tier_and_then_newest_first(api):
     for session in (None, "s"):
         for tier, day in placed:
             fields = {"tier": tier, "occurred_at": f"2026-05-0{day}", "session_id": session, "project": session}
-            await api.capture("The cache holds 512 entries.", kind="execution_fact", **fields)
+            # Copies would be one hit. The model and the tokeniser see no difference in the number of spaces.
+            await api.capture(
+                f"The cache{' ' * day}holds 512{' ' * (10 - day)}entries.", kind="execution_fact", **fields
+            )
         hits = (await api.search("cache entries", project=session or "default"))["results"]
         order = [(hit["tier"], int(hit["occurred_at"][9])) for hit in hits]
         assert order == [("durable", 2), ("durable", 1), ("warm", 5), ("warm", 3), ("cold", 9)]
@@ -134,7 +137,7 @@ async def test_times_are_instants_in_any_time_zone(api, monkeypatch, request, zo
     assert await api.listed(until="2026-03-10 01:30") == []
 
 
-async def test_recent_pages_through_equal_times_and_both_shelves_once(api):
+async def test_recent_pages_through_equal_times_and_hidden_records_once(api):
     items = [{"content": f"r{n}", "source": ("ci", "hook")[n % 2], "project": f"p{n % 3}"} for n in range(45)]
     await api.capture_all([item | {"occurred_at": f"2026-05-0{1 + n // 20}"} for n, item in enumerate(items)])
     seen, params = [], {"limit": 7, "include_noise": True}
@@ -158,6 +161,7 @@ async def test_a_record_that_is_deleted_in_mid_search_is_simply_not_found(api, m
     assert await api.found("billing queue") == []
 
 
+@pytest.mark.slow
 async def test_a_search_returns_as_many_as_asked_for(api):
     await api.capture_all([{"content": f"Build {n} passed.", "source": "ci"} for n in range(230)])
     await api.embedded()

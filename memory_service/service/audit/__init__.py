@@ -1,0 +1,1 @@
+"""What investigators ask: figures, suspects, comparisons and the state of facts."""

@@ -1,0 +1,1 @@
+"""Reading without a query: one record, the newest ones, and sessions."""

@@ -1,0 +1,1 @@
+"""Which project a checkout belongs to, and listing, renaming and merging projects."""

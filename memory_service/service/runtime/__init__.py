@@ -1,0 +1,1 @@
+"""What a running service holds, and shares among its use cases."""

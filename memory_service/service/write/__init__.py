@@ -1,0 +1,1 @@
+"""Capturing, correcting and forgetting records."""

@@ -1,0 +1,77 @@
+"""Renaming and merging projects loses nothing."""
+
+import pytest
+
+from tests.support.keys import grant, holders
+from tests.support.services import running
+from tests.support.stores import exported, furnish, lines_of
+
+
+async def move(api, action, project, to):
+    return await api.send_json("POST", f"/v1/projects/{action}", {"project": project, "to": to})
+
+
+def without_names(export):
+    lines = [{**line, "project": None, "tags": len(line.get("tags", ()))} for line in lines_of(export)[1:-1]]
+    return sorted(map(str, lines))
+
+
+@pytest.mark.parametrize(("action", "to"), [("rename", "store"), ("merge", "支付")])
+async def test_every_line_of_an_export_is_there_afterwards_and_nothing_is_embedded_again(api, action, to):
+    await furnish(api)
+    await api.embedded()
+    before, found = await exported(api), await api.found("how is the billing queue locked?", project="shop")
+    assert (await move(api, action, "shop", to)).json()["warnings"] == []
+    assert without_names(await exported(api)) == without_names(before)
+    assert await api.listed(project="shop", include_noise=True) == []
+    [best, *_] = (await api.search("how is the billing queue locked?", project=to, explain=True))["results"]
+    assert (best["content"], f"project:{to}" in best["tags"], bool(best["explain"]["cosine"])) == (found[0], True, True)
+
+
+async def test_a_merge_keeps_both_facts_of_one_key_and_one_current_run(api):
+    for project, port, day in (("a", 1, "02"), ("b", 2, "01")):
+        await api.set_fact("port", port, project=project)
+        run = {"content": f"Tests of {project}", "kind": "execution_fact", "occurred_at": f"2026-01-{day}"}
+        await api.ok("POST", "/v1/observations", run | {"series": "tests", "project": project})
+    assert "port@a" in (await move(api, "merge", "a", "b")).json()["warnings"][0]["message"]
+    assert sorted(await api.listed(project="b")) == ["Tests of a", "port = 2", "port@a = 1"]
+
+
+@pytest.mark.parametrize(
+    ("action", "project", "to", "code"),
+    [
+        ("rename", "a", "b", "project_exists"),
+        ("rename", "none", "c", "project_not_found"),
+        ("merge", "a", "typo", "project_not_found"),
+        ("rename", "a", " ", "invalid"),
+    ],
+)
+async def test_a_move_that_is_likely_a_mistake_is_refused(api, action, project, to, code):
+    await api.capture_all([{"content": "A note.", "project": name} for name in "ab"])
+    assert (await move(api, action, project, to)).json()["code"] == code
+
+
+@pytest.mark.slow
+async def test_keys_and_other_processes_follow_a_rename(api, settings, embedder):
+    async with (
+        running(settings, lambda: embedder) as second,
+        holders(api, grant(), grant(projects=["a"])) as (owner, limited),
+    ):
+        second.headers = owner.headers
+        await second.note("Before.", project="a")
+        await move(owner, "rename", "a", "b")
+        await second.note("In a new project of the old name.", project="a")
+        assert await limited.listed() == await second.listed(project="b") == ["Before."]
+
+
+@pytest.mark.parametrize("theirs", [(), (7, 20), range(0, 70, 2)], ids=["close", "with gaps", "strewn"])
+@pytest.mark.slow
+async def test_a_search_over_many_projects_covers_those_of_the_key_and_no_other(api, theirs):
+    notes = [{"content": f"Invoice INV-{n}", "kind": "durable_memory", "project": f"p{n}"} for n in range(70)]
+    await api.capture_all(notes)
+    await api.embedded()
+    ours = [note for number, note in enumerate(notes) if number not in theirs]
+    async with holders(api, grant("reader", projects=[note["project"] for note in ours])) as (reader,):
+        assert (await reader.found("INV-33"))[0] == "Invoice INV-33"
+        for found in (await reader.found("invoice", limit=200), await reader.listed(limit=200)):
+            assert sorted(found) == sorted(note["content"] for note in ours)
