@@ -4,7 +4,7 @@ import asyncio
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from memory_service.api import problems
+from memory_service.api import owner, problems
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.limits import KIB
 
@@ -22,6 +22,8 @@ class Connection(HttpToolsProtocol):
         super().connection_made(transport)
         if len(self.connections) > MOST_CONNECTIONS:
             self._turn_away(ServiceError(503, "overloaded", "The service has too many connections; try again shortly."))
+        # Asked now, while the peer's port is still its own. Each request's state starts as a copy of this.
+        self.app_state = {"from_owner": bool(self.client and self.server and owner.is_owner(self.client, self.server))}
         self._expect_request()
 
     def connection_lost(self, exc: Exception | None) -> None:

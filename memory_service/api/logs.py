@@ -1,4 +1,10 @@
-"""The service's log, as text or as JSON. It says what happened to which request, and never what a record says."""
+"""The service's log, as text or as JSON. It says what happened to which request, and never what a record says.
+
+With `MEMORY_JSON_LOGS=on`, each request gets a line with `time`, `level`, `message`, `process`, `request_id`,
+`method`, `route`, `status`, `ms` and `key`, which is the key's id. Every reply has an `X-Request-ID`, and a proxy's
+own is kept if it is 8 to 64 hexadecimal digits and dashes. The log holds no content, query, path or secret, and of
+an exception only its type and place.
+"""
 
 import json
 import logging

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterable
+from copy import deepcopy
 from http import HTTPStatus
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
 from memory_service import __version__
-from memory_service.api import problems
-from memory_service.api.doors import doors
+from memory_service.agents.registry import AGENTS
+from memory_service.api import archive, mcp, metrics, problems, reference
+from memory_service.protocol.archive import Imported
 from memory_service.protocol.base import Operation
 from memory_service.protocol.errors import Problem
+from memory_service.protocol.hooks import HOOK
 from memory_service.protocol.memories import CAPTURE, CAPTURE_BATCH, CaptureBatch
 from memory_service.service import catalog
 
@@ -28,13 +31,17 @@ def describe() -> Json:
     operations = catalog.operations()
     replies = [operation.reply for operation in operations if operation.statuses != (204,)]
     requests = [operation.request_type for operation in operations]
-    _, schemas = msgspec.json.schema_components([Problem, *replies, *requests], ref_template=_REF)
+    _, schemas = msgspec.json.schema_components([Problem, Imported, *replies, *requests], ref_template=_REF)
     schemas[CaptureBatch.__name__]["properties"]["items"]["items"] = _ref(CAPTURE.request_type)
+    others = deepcopy(archive.PATHS | mcp.PATHS | metrics.PATHS)
+    reference.add_notes(schemas, _routes(others))
     paths: dict[str, Json] = {}
     for operation in operations:
         paths.setdefault(operation.path, {})[operation.method.lower()] = _operation(operation, schemas)
-    for door in doors():
-        paths |= door.PATHS
+    paths |= others
+    examples = reference.examples(paths)
+    for route in _routes(paths):
+        route["x-example"] = examples.get(route["operationId"])
     return {
         "openapi": "3.1.0",
         "info": {"title": "memory-service", "version": __version__, "summary": "A memory for AI agents."},
@@ -48,6 +55,10 @@ def describe() -> Json:
             "schemas": _only_those_used(dict(sorted(schemas.items())), paths),
         },
     }
+
+
+def _routes(paths: Json) -> list[Json]:
+    return [route for methods in paths.values() for route in methods.values()]
 
 
 def as_text() -> str:
@@ -74,9 +85,11 @@ def _operation(operation: Operation[..., Any], schemas: Json) -> Json:
     else:
         body = _without(request, in_path) if in_path else _ref(operation.request_type)
         described["requestBody"] = {"required": True, "content": _content("application/json", body)}
+    if operation is HOOK:
+        described["parameters"][0]["schema"] |= {"enum": list(AGENTS)}
     if operation in (CAPTURE, CAPTURE_BATCH):
         header = {"name": "Idempotency-Key", "in": "header", "schema": {"type": "string", "maxLength": 256}}
-        described["parameters"].append(header)
+        described["parameters"].append(header | {"description": "A repeat with this key stores nothing twice."})
     return described | {
         "responses": {str(status): _reply(operation, status) for status in operation.statuses} | REFUSALS
     }
@@ -84,9 +97,16 @@ def _operation(operation: Operation[..., Any], schemas: Json) -> Json:
 
 def _reply(operation: Operation[..., Any], status: int) -> Json:
     content = (
-        {} if status == HTTPStatus.NO_CONTENT else {"content": _content("application/json", _ref(operation.reply))}
+        {}
+        if status == HTTPStatus.NO_CONTENT
+        else {"content": _content("application/json", _ref(_shape(operation.reply)))}
     )
     return {"description": HTTPStatus(status).phrase, **content}
+
+
+def _shape(reply: type) -> type:
+    """Of a reply that may be absent, the one that is there."""
+    return next(iter(get_args(reply)), reply)
 
 
 def _parameters(request: Json, names: Iterable[str], place: str) -> Iterable[Json]:
@@ -94,8 +114,9 @@ def _parameters(request: Json, names: Iterable[str], place: str) -> Iterable[Jso
         schema = request["properties"][name]
         # A query string has no null, and a list there may always be one string.
         options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
+        described = {"description": schema["description"]} if "description" in schema else {}
         schema = options[0].get("anyOf", options)[0] if options else schema
-        yield {"name": name, "in": place, "required": name in request["required"], "schema": schema}
+        yield {"name": name, "in": place, "required": name in request["required"], "schema": schema} | described
 
 
 def _without(schema: Json, names: list[str]) -> Json:

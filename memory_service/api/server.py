@@ -16,14 +16,16 @@ from typing import Any, TypeVar
 import uvicorn
 
 from memory_service.api import logs, workers
-from memory_service.api.app import open_app
+from memory_service.api.app import guarded_application
 from memory_service.api.connections import MOST_CONNECTIONS, Connection
 from memory_service.api.guard import is_loopback
+from memory_service.api.owner import OwnerKey, owner_key
 from memory_service.api.replay import keep_replaying
 from memory_service.protocol.errors import SetupError
 from memory_service.service import keys
-from memory_service.service.core import Service
 from memory_service.service.lifecycle import in_background, open_database, open_service
+from memory_service.service.runtime import threads
+from memory_service.service.runtime.service import Service
 from memory_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -62,29 +64,29 @@ def url_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def listening(service: Service, listener: socket.socket) -> AsyncIterator[str]:
+async def listening(service: Service, listener: socket.socket, key: OwnerKey | None = None) -> AsyncIterator[str]:
     """Serves until the block is left, then lets the requests under way finish. Yields the URL."""
-    async with open_app(service) as app:
-        config = uvicorn.Config(
-            app,
-            interface="asgi3",
-            http=Connection,
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=30,
-            timeout_graceful_shutdown=_GRACE_SECONDS,
-        )
-        server = _Server(config)
-        serving = asyncio.create_task(server.serve([listener]))
-        try:
-            yield url_of(listener)
-        finally:
-            server.should_exit = True
-            await serving
+    app = guarded_application(service, key)
+    config = uvicorn.Config(
+        app,
+        interface="asgi3",
+        http=Connection,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=30,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    server = _Server(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        yield url_of(listener)
+    finally:
+        server.should_exit = True
+        await serving
 
 
 async def serve(settings: Settings, host: str, port: int, worker_count: int = 1) -> None:
@@ -102,23 +104,24 @@ async def serve(settings: Settings, host: str, port: int, worker_count: int = 1)
                     "Make one with `memory-service keys create`."
                 )
         listener = stack.enter_context(bind(host, port))
+        key = stack.enter_context(owner_key(settings.home, listener.getsockname()[1]))
         if worker_count > 1:
-            await stack.enter_async_context(workers.running(partial(_work, settings, listener), worker_count))
+            await stack.enter_async_context(workers.running(partial(_work, settings, listener, key), worker_count))
             stack.callback(listener.close)  # or new callers would queue while the workers finish
         else:
             service = await stack.enter_async_context(open_service(settings))
-            await stack.enter_async_context(listening(service, listener))
+            await stack.enter_async_context(listening(service, listener, key))
         await stack.enter_async_context(in_background(keep_replaying(listener)))
         log.info("Listening on %s", url_of(listener))
         await stop.wait()
         log.info("Stopping")
 
 
-def _work(settings: Settings, listener: socket.socket, parent: workers.Parent) -> None:
+def _work(settings: Settings, listener: socket.socket, key: OwnerKey, parent: workers.Parent) -> None:
     async def work() -> None:
         stop = _prepare_process(settings)
         parent.gone().add_done_callback(lambda _: stop.set())
-        async with open_service(settings) as service, listening(service, listener):
+        async with open_service(settings) as service, listening(service, listener, key):
             parent.tell(None)
             await stop.wait()
 
@@ -126,6 +129,7 @@ def _work(settings: Settings, listener: socket.socket, parent: workers.Parent) -
         run(work())
     except SetupError as error:
         parent.tell(str(error))
+    threads.exit_if_any_is_abandoned(0)
 
 
 def _prepare_process(settings: Settings) -> asyncio.Event:

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from multiprocessing.connection import Connection
 
 from memory_service.protocol.errors import SetupError
-from memory_service.service import threads
+from memory_service.service.runtime import threads
 
 log = logging.getLogger(__name__)
 

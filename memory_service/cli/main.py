@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any
 
 import click
@@ -13,17 +12,20 @@ from memory_service.cli import commands
 from memory_service.cli.output import fail
 from memory_service.protocol.errors import ServiceError, SetupError
 
+_MODULE_OF = {name: module for module, names in commands.BY_MODULE.items() for name in names}
+
 
 class _Commands(click.Group):
-    """Imports only the command that is run, so that a search does not wait for the server's libraries."""
+    """Imports only the module of the command that is run, so that a search does not wait for the server's libraries."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in iter_modules(commands.__path__))
+        return sorted(_MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _MODULE_OF:
             return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        members = vars(import_module(f"{commands.__name__}.{_MODULE_OF[cmd_name]}")).values()
+        command = next(one for one in members if isinstance(one, click.Command) and one.name == cmd_name)
         command.short_help = command.get_short_help_str(limit=200)  # wrapped in the list of commands, not cut off
         return command
 

@@ -13,18 +13,29 @@ from memory_service.cli.views import (
     placement,
     shortened,
     show_fields,
+    show_more,
     show_table,
     when,
 )
-from memory_service.protocol.audit import BothWays, FactsAudit, ReplayReport, Suspects
+from memory_service.protocol.audit import (
+    FactsAudit,
+    NoiseComparison,
+    Replayed,
+    ReplayReport,
+    Suspect,
+    Suspects,
+    pattern_of,
+)
+from memory_service.protocol.limits import MIB
 from memory_service.protocol.recall import Hit
+from memory_service.protocol.rules import Rule, Rules
 from memory_service.protocol.stats import Indicators, Recalls, Stats
 
 _ABSENT = "–"
 _EXAMPLES = 5
 
 
-def show_both_ways(both: BothWays) -> None:
+def show_noise_comparison(both: NoiseComparison) -> None:
     _heading("Ordinary", first=True)
     _show_ranks(
         both.ordinary, {hit.id: styled("pushed out", "red") for hit in both.ordinary if hit.id in both.pushed_out}
@@ -53,12 +64,23 @@ def show_replay(report: ReplayReport) -> None:
     console().print()
     show_table(
         ["query", "asked", "results", "noise", "pushed out"],
-        [(shortened(r.query, 70), r.times, r.ordinary, len(r.noise), len(r.pushed_out)) for r in report.results],
+        [(_as_asked(r), r.times, r.ordinary, len(r.noise), len(r.pushed_out)) for r in report.results],
     )
+    _show_rest(report.queries, report.total)
     pushed_out = [(one.query, one.pushed_out[0].text) for one in report.results if one.pushed_out]
     _section("What noise would have pushed out", ["query", "result"], _examples(pushed_out))
     only_noise = [(one.query, one.noise[0].text) for one in report.results if one.noise and not one.ordinary]
     _section("Where only noise matches; `audit promote` keeps it", ["query", "noise"], _examples(only_noise))
+
+
+def _as_asked(search: Replayed) -> str:
+    filters = (f"{name}={value}" for name, value in ({"project": search.project} | search.filters).items() if value)
+    return f"{shortened(search.query, 70)}\n{' '.join(filters)}".strip()
+
+
+def _show_rest(shown: int, total: int) -> None:
+    if shown < total:
+        note(f"These are {shown:,} of {total:,}; --offset shows the others.")
 
 
 def show_suspects(suspects: Suspects) -> None:
@@ -66,12 +88,45 @@ def show_suspects(suspects: Suspects) -> None:
     for suspect in suspects.results:
         remarks = f"  {when(suspect.occurred_at)} · {suspect.project}  {suspect.id}"
         out.print(placement(suspect) + styled(remarks, "dim"), soft_wrap=True)
-        out.print(Padding(styled(shortened(suspect.content)), (0, 0, 0, 2), expand=False))
+        text = styled(shortened(_from_its_passage(suspect)))
+        text.highlight_regex(pattern_of(suspect.words), "bold underline")
+        out.print(Padding(text, (0, 0, 0, 2), expand=False))
         out.print(styled(f"  Suspect because {suspect.why}.\n", "yellow"))
+    for reversal in suspects.reversals:
+        _show_rule(reversal.later)
+        _show_rule(reversal.earlier)
+    if suspects.reversals:
+        note("Drop the rule that no longer holds with `rules drop ID`. If both hold, `audit dismiss` the later one.")
     if not suspects.results:
         note("No suspects.")
         return
-    note(f"{'There are more. ' * suspects.more}Keep one with `audit promote ID`, or drop it with `audit dismiss ID`.")
+    show_more(suspects.next_cursor, suspects.total)
+    if suspects.results[0].dismissal:
+        note("Put one back with `audit undo ID`.")
+    else:
+        note("Keep one with `audit promote ID`, or drop it with `audit dismiss ID`.")
+
+
+def _from_its_passage(suspect: Suspect) -> str:
+    start = suspect.content.find(suspect.passage or "")
+    return suspect.content if start == 0 else f"… {suspect.content[start:] if start > 0 else suspect.passage}"
+
+
+def show_rules(rules: Rules) -> None:
+    for rule in rules.results:
+        _show_rule(rule)
+    more = f"There are {rules.total:,} in all; --offset shows more. " * rules.more
+    note(f"{more}Drop one with `rules drop ID`." if rules.results else "No rules.")
+
+
+def _show_rule(rule: Rule) -> None:
+    out, times = console(), f" · said {rule.times} times" * (rule.times > 1)
+    out.print(
+        styled(f"{rule.thought_type}  {when(rule.last_said_at)}{times} · {rule.project}  {rule.id}", "dim"),
+        soft_wrap=True,
+    )
+    out.print(Padding(styled(rule.content), (0, 0, 0, 2), expand=False))
+    out.print(styled(f"  It seems to reverse {rule.reverses}.\n" if rule.reverses else "", "yellow"))
 
 
 def show_facts_audit(audit: FactsAudit) -> None:
@@ -89,16 +144,19 @@ def show_facts_audit(audit: FactsAudit) -> None:
     ]
     if rows:
         show_table(["key", "value", "project", "state", "evidence"], rows)
+    _show_rest(len(rows), counts.current)
     _section(
         "Searches that a fact would have answered",
         ["query", "asked", "fact", "project"],
         [(shortened(one.query, 60), one.times, one.key, one.project) for one in audit.answerable],
     )
+    _show_rest(len(audit.answerable), audit.answerable_total)
     _section(
         "Lookups that missed",
         ["key", "asked", "project", "near keys"],
         [(one.key, one.times, one.project, ", ".join(one.suggestions)) for one in audit.missed],
     )
+    _show_rest(len(audit.missed), audit.missed_total)
 
 
 def show_stats(stats: Stats) -> None:
@@ -114,6 +172,7 @@ def show_stats(stats: Stats) -> None:
             "project": _counts(records.by_project.items()),
             "facts": f"{facts.current:,} current, {facts.stale:,} stale, {facts.unverified:,} unverified",
         }
+        | ({"database": f"{stats.database_bytes / MIB:,.1f} MiB"} if stats.database_bytes else {})
     )
     _section(
         "Corrections by rule",

@@ -10,9 +10,11 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from queue import Queue
 
 from memory_service.client import Client
+from memory_service.local.address import OWNER_HEADER, owner_key_name
 from memory_service.protocol.errors import SetupError
 
 _LISTENING = re.compile(r"Listening on (http://[\w.:\[\]]+)")
@@ -52,14 +54,28 @@ def serving(environment: Mapping[str, str], *arguments: str) -> Iterator[Running
         process.wait()
 
 
+@dataclass(frozen=True)
+class Throwaway:
+    client: Client
+    home: Path
+    pid: int
+
+
 @contextmanager
-def throwaway_service(**settings: str) -> Iterator[Client]:
-    """A client of a new, empty service whose model has loaded, or failed to. `settings` are environment variables."""
-    with tempfile.TemporaryDirectory(prefix="memory-service-") as home:
+def throwaway_service(home: Path | None = None, **settings: str) -> Iterator[Throwaway]:
+    """A service whose model has loaded, or failed to. Its store is deleted afterwards, unless `home` keeps it.
+
+    `settings` are environment variables.
+    """
+    with tempfile.TemporaryDirectory(prefix="memory-service-") as temporary:
+        home = home or Path(temporary)
         # Never the user's own database, even when they have an external one.
-        environment = {**os.environ, "MEMORY_HOME": home, "MEMORY_DATABASE_URL": "", **settings}
-        with serving(environment) as running, Client(running.url, timeout=600) as client:
+        environment = {**os.environ, "MEMORY_HOME": str(home), "MEMORY_DATABASE_URL": "", **settings}
+        with serving(environment) as running, Client(running.url, timeout=3600) as client:
             client.http.headers.pop("Authorization", None)
+            client.http.headers[OWNER_HEADER] = (
+                (home / owner_key_name(running.url.rpartition(":")[2])).read_text().strip()
+            )
             while client.health().model_state == "loading":
-                time.sleep(0.05)
-            yield client
+                time.sleep(0.01)
+            yield Throwaway(client, home, running.process.pid)

@@ -11,7 +11,7 @@ from memory_service.cli.output import console, note, styled
 from memory_service.protocol import jsontext
 from memory_service.protocol.facts import Fact
 from memory_service.protocol.kinds import Tier
-from memory_service.protocol.memories import Memory, Outcome
+from memory_service.protocol.memories import OWNER, Memory, Outcome, author_of
 from memory_service.protocol.recall import Hit, SearchReply
 
 _TIER_STYLES = {Tier.DURABLE: "green", Tier.WARM: "yellow", Tier.COLD: "blue"}
@@ -39,8 +39,14 @@ def show_list(memories: Iterable[Memory]) -> None:
     out = console()
     for memory in memories:
         remarks = [when(memory.occurred_at), memory.project]
+        if author := author_of(memory):
+            remarks.append(f"by {author}")
+        elif memory.user_id not in (None, OWNER):
+            remarks.append(f"private to {memory.user_id}")
         if memory.superseded_by:
             remarks.append("superseded")
+        if isinstance(memory, Hit) and memory.copies > 1:
+            remarks.append(f"{memory.copies:,} copies")
         if memory.outcomes:
             remarks.append(f"{memory.outcomes.successes} success, {memory.outcomes.failures} failure")
         out.print(placement(memory) + styled(f"  {' · '.join(remarks)}  {memory.id}", "dim"), soft_wrap=True)
@@ -53,10 +59,10 @@ def show_list(memories: Iterable[Memory]) -> None:
         out.print()
 
 
-def show_search(reply: SearchReply) -> None:
+def show_search(reply: SearchReply, project: str | None = None) -> None:
     show_list(reply.results)
     if not reply.results:
-        note("Nothing matches.")
+        note(f"Nothing matches in {project}. --all-projects looks wider." if project else "Nothing matches.")
     if reply.withheld:
         note(f"Withheld as noise: {counted(reply.withheld, 'record')}. Add --include-noise to see prompts and events.")
     if reply.timings_ms:
@@ -124,12 +130,17 @@ def show_fact(fact: Fact) -> None:
             "project": fact.project,
             "set": f"{when(fact.valid_from)} by {fact.principal}",
             "ended": fact.valid_to and when(fact.valid_to),
+            "stale from": fact.stale_after and when(fact.stale_after),
+            "verified": "\n".join(
+                f"{when(one.at)} by {one.principal}{f': {shortened(one.note)}' if one.note else ''}"
+                for one in filter(None, [fact.verification, *fact.earlier_verifications])
+            ),
             "note": fact.note,
             "evidence": ", ".join(map(str, fact.evidence)),
         }
     )
 
 
-def show_more(cursor: str | None) -> None:
+def show_more(cursor: str | None, total: int | None = None) -> None:
     if cursor:
-        note(f"There is more: add --cursor {cursor}")
+        note(f"There {'is more' if total is None else f'are {total:,} in all'}: add --cursor {cursor}")

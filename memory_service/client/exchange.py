@@ -12,15 +12,21 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
+from memory_service import __version__
+from memory_service.local.versions import is_older, version_in
 from memory_service.protocol.base import Operation, Request, Role
 from memory_service.protocol.errors import Problem, ServiceError
+from memory_service.protocol.hooks import OBSERVE_BATCH
 from memory_service.protocol.jsontext import exact_number
 from memory_service.protocol.memories import CAPTURE, CAPTURE_BATCH
+from memory_service.protocol.users import CAPTURE_MESSAGES
 
 R = TypeVar("R")
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_BATCHES = (CAPTURE_BATCH, OBSERVE_BATCH)
 _TURNED_AWAY = ("rate_limited", "overloaded")
+_NOT_UNDERSTOOD = ("unknown_field", "route_not_found", "method_not_allowed", "unexpected_reply")
 _LONGEST_PAUSE = 10.0
 
 
@@ -41,13 +47,30 @@ Exchange = Generator[Send | float, httpx.Response | httpx.TransportError | None,
 
 
 def exchange(operation: Operation[..., R], request: Request, url: str, retries: int) -> Exchange[R]:
+    """A call that an older service does not understand is refused with the advice to restart that."""
+    try:
+        return (yield from _attempts(operation, request, url, retries))
+    except ServiceError as refusal:
+        if refusal.code not in _NOT_UNDERSTOOD:
+            raise
+        health = yield Send("GET", "/health", {}, None)
+        if not isinstance(health, httpx.Response) or not is_older(version := version_in(health.content)):
+            raise
+        advice = (
+            f"The service at {url} runs version {version}, and this is {__version__}. Restart it with this version: "
+            f"`memory-service start` does that for the background service. It said: {refusal.detail}"
+        )
+        raise ServiceError(refusal.status, refusal.code, advice) from None
+
+
+def _attempts(operation: Operation[..., R], request: Request, url: str, retries: int) -> Exchange[R]:
     """A call is repeated only if that cannot do anything twice.
 
     Reads can be, and so can captures, which get an idempotency key. Other writes are repeated only when it is certain
     that the service did not carry them out.
     """
     send = _message(operation, request)
-    repeatable = operation.role is Role.READER or operation in (CAPTURE, CAPTURE_BATCH)
+    repeatable = operation.role is Role.READER or operation in (CAPTURE, CAPTURE_MESSAGES, *_BATCHES)
     for attempt in range(retries + 1):
         answer = yield send
         assert answer is not None
@@ -80,15 +103,20 @@ def refusal_in(response: httpx.Response) -> ServiceError:
 
 def _message(operation: Operation[..., Any], request: Request) -> Send:
     fields = msgspec.to_builtins(request, builtin_types=(Decimal,))
-    for capture in [fields] if operation is CAPTURE else fields["items"] if operation is CAPTURE_BATCH else []:
+    for capture in [fields] if operation is CAPTURE else fields["items"] if operation in _BATCHES else []:
         if isinstance(capture, dict) and not capture.get("idempotency_key"):
             capture["idempotency_key"] = str(uuid.uuid4())
     in_path = [name for name in fields if f"{{{name}}}" in operation.path]
-    path = operation.path.format_map({name: quote(str(fields.pop(name)), safe="") for name in in_path})
+    path = operation.path.format_map({name: _segment(fields.pop(name)) for name in in_path})
     if operation.takes_body and not operation.body:
         return Send(operation.method, path, {}, _body(fields))
     body = _body(fields.pop(operation.body)) if operation.body else None
     return Send(operation.method, path, {name: _parameter(value) for name, value in fields.items()}, body)
+
+
+def _segment(value: object) -> str:
+    """Dots are escaped too, or the id ".." would lead to another route."""
+    return quote(str(value), safe="").replace(".", "%2E")
 
 
 def _body(fields: dict[str, Any]) -> bytes:
@@ -102,7 +130,7 @@ def _parameter(value: Any) -> Any:
     """A URL cannot hold a lone surrogate, which the service would repair in the same way."""
     if isinstance(value, str):
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return json.dumps(value) if isinstance(value, list) else value
+    return json.dumps(value) if isinstance(value, list | dict) else value
 
 
 def _reply(operation: Operation[..., R], response: httpx.Response, url: str) -> R:

@@ -19,8 +19,8 @@ _TAIL_BYTES = 64
 class Download:
     """Watches an export go by, to tell whether all of it came."""
 
-    def __init__(self, project: str | None) -> None:
-        params = {} if project is None else {"project": project}
+    def __init__(self, project: str | None, user_id: str | None) -> None:
+        params = {name: value for name, value in (("project", project), ("user_id", user_id)) if value is not None}
         self.request: dict[str, Any] = {"method": "GET", "url": EXPORT_PATH, "params": params}
         self._lines = 0
         self._tail = b""
@@ -35,10 +35,10 @@ class Download:
             raise ServiceError(502, "cut_off", f"The export broke off after {self._lines:,} lines; run it again.")
 
 
-def upload(timeout: httpx.Timeout) -> dict[str, Any]:
+def upload(timeout: httpx.Timeout, restore: bool) -> dict[str, Any]:
     """The reply comes when everything is written, however long that takes."""
-    patient = httpx.Timeout(timeout.connect, read=None)
-    return {"method": "POST", "url": IMPORT_PATH, "headers": {"Content-Type": MEDIA_TYPE}, "timeout": patient}
+    url, patient = IMPORT_PATH + "?restore=true" * restore, httpx.Timeout(timeout.connect, read=None)
+    return {"method": "POST", "url": url, "headers": {"Content-Type": MEDIA_TYPE}, "timeout": patient}
 
 
 def report_in(response: httpx.Response) -> Imported:

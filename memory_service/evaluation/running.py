@@ -10,8 +10,7 @@ from uuid import UUID, uuid4
 from msgspec import structs
 
 from memory_service.client import Client, ServiceError, Unreachable
-from memory_service.evaluation.figures import DEPTH, Answer, figures
-from memory_service.evaluation.result import Result, RunSettings, SetResult
+from memory_service.evaluation.figures import DEPTH, Answer, Result, RunSettings, SetResult, figures
 from memory_service.evaluation.sets import Collection, Question, RetrievalSet
 from memory_service.protocol.kinds import Kind
 from memory_service.protocol.memories import Capture

@@ -6,9 +6,8 @@ from typing import Any
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from memory_service.mcp.arguments import Arguments
 from memory_service.mcp.requests import Defaults
-from memory_service.mcp.server import server_for
+from memory_service.mcp.server import Arguments, server_for
 from memory_service.mcp.tools import Call
 
 Event = MutableMapping[str, Any]
@@ -28,6 +27,10 @@ class Answer:
 
 async def answer(scope: Mapping[str, Any], message: object, call: Call, defaults: Defaults) -> Answer:
     """`Host`, `Origin`, the key and the body's type and size are checked before, as on every route."""
+
+    async def given_defaults() -> Defaults:
+        return defaults
+
     arguments, reply = Arguments(), Answer()
     body = arguments.set_aside(message).encode()
     events = iter([{"type": "http.request", "body": body, "more_body": False}])
@@ -38,7 +41,7 @@ async def answer(scope: Mapping[str, Any], message: object, call: Call, defaults
     headers = [(name, value) for name, value in scope["headers"] if name not in (b"content-length", b"content-type")]
     headers.append((b"content-type", b"application/json"))
     manager = StreamableHTTPSessionManager(
-        server_for(call, lambda: defaults, arguments), json_response=True, stateless=True
+        server_for(call, given_defaults, arguments), json_response=True, stateless=True
     )
     async with manager.run():
         await manager.handle_request({**scope, "headers": headers}, receive, reply.send)

@@ -4,17 +4,23 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from memory_service.protocol.base import Name, Request
+from memory_service.protocol.audit import RuleText, RuleType
+from memory_service.protocol.base import Cursor, Limit, Name, Offset, Request
 from memory_service.protocol.context import GetContext
 from memory_service.protocol.errors import invalid
 from memory_service.protocol.facts import SetFact
 from memory_service.protocol.memories import Capture, MemoryId, RecordOutcome
 from memory_service.protocol.recall import Recent, Search
+from memory_service.protocol.sessions import ListSessions
+
+WITHHELD = ("user_id", "all_users")
+"""Whom a call is for is not the model's to choose."""
 
 
 class Defaults(Request):
-    """Where an agent works and who it is. They stand in for arguments that it leaves out."""
+    """Where an agent works and who it is. They stand in for arguments that it leaves out; `user_id` it cannot give."""
 
+    user_id: Name | None = None
     project: Name | None = None
     branch: Name | None = None
     agent_id: Name | None = None
@@ -33,17 +39,41 @@ class ToolContext(GetContext):
     all_projects: bool = False
 
 
+class ToolSessions(ListSessions):
+    all_projects: bool = False
+
+
 class ToolRead(MemoryId):
     offset: Annotated[int, Meta(ge=0)] = 0
 
 
+class ToolRules(Request):
+    project: Name | None = None
+    limit: Limit = 20
+    offset: Offset = 0
+
+
+class ToolSuspects(Request):
+    project: Name | None = None
+    dismissed: bool = False
+    limit: Limit = 20
+    cursor: Cursor | None = None
+
+
+class ToolKeep(MemoryId):
+    content: RuleText
+    thought_type: RuleType = "convention"
+
+
 def completed(asked: Request, shape: type[Request], defaults: Defaults) -> Request:
     """The operation's own request. A default never narrows a search by more than its project."""
-    values: dict[str, Any] = {name: getattr(asked, name) for name in shape.__struct_fields__}
-    if getattr(asked, "all_projects", False):
+    values: dict[str, Any] = {name: getattr(asked, name) for name in shape.__struct_fields__ if hasattr(asked, name)}
+    if "user_id" in shape.__struct_fields__:
+        values["user_id"] = defaults.user_id
+    if getattr(asked, "all_projects", False) or values.get("projects"):
         if values["project"] is not None:
-            raise invalid("all_projects", "contradicts `project`; give one of them")
-        return shape(**values)
+            raise invalid("project", "goes without `all_projects` and `projects`; give one of them")
+        return shape(**values | ({"agent_id": values["agent_id"] or defaults.agent_id} if shape is Capture else {}))
     briefing = isinstance(asked, GetContext) and not (asked.query or "").strip()
     at_home = values.get("project") in (None, defaults.project)
     standing_in = {

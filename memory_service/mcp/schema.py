@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from memory_service.mcp.requests import WITHHELD
 from memory_service.protocol.base import Request
 from memory_service.protocol.reading import main_type
 
@@ -27,7 +28,8 @@ _PLAIN: dict[type[inspect.Type], Json] = {
 
 
 def input_schema(request: type[Request], help_texts: Mapping[str, str]) -> Json:
-    fields = sorted(msgspec.structs.fields(request), key=lambda field: not field.required)
+    offered = (field for field in msgspec.structs.fields(request) if field.name not in WITHHELD)
+    fields = sorted(offered, key=lambda field: not field.required)
     properties = {}
     for field in fields:
         schema = properties[field.name] = _schema(main_type(inspect.type_info(field.type)))
@@ -43,6 +45,8 @@ def _schema(shape: inspect.Type) -> Json:
     match shape:
         case inspect.EnumType(cls=choices):
             return {"type": "string", "enum": [member.value for member in choices]}
+        case inspect.LiteralType(values=choices):
+            return {"type": "string", "enum": list(choices)}
         case inspect.ListType(item_type=item):
             return {"type": "array", "items": _schema(main_type(item))}
         case inspect.IntType(ge=least, le=most):

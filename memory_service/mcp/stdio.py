@@ -8,19 +8,27 @@ from typing import Any, BinaryIO
 
 import anyio
 import httpx
+from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from msgspec import structs
 
+from memory_service.agents.registry import agent_named
 from memory_service.client import AsyncClient, Unreachable
-from memory_service.local.address import service_url
-from memory_service.local.checkout import current_branch, current_project
+from memory_service.client.here import asking_for
+from memory_service.local.address import service_url, switch
+from memory_service.local.checkout import checkout_of
+from memory_service.local.git import current_branch, real_folder
 from memory_service.local.launch import ensure_running, may_start
-from memory_service.mcp.arguments import Arguments
+from memory_service.local.pauses import Pauses
 from memory_service.mcp.requests import Defaults
-from memory_service.mcp.server import server_for
+from memory_service.mcp.server import Arguments, server_for
+from memory_service.mcp.tools import SERVER_NAME
 from memory_service.protocol import jsontext
+from memory_service.protocol.audit import INVESTIGATION, PURPOSE_HEADER
 from memory_service.protocol.base import Operation, Request
 from memory_service.protocol.errors import ServiceError
+from memory_service.protocol.facts import SET_FACT
+from memory_service.protocol.projects import RESOLVE_PROJECT
 
 
 class _Messages(io.StringIO):
@@ -34,7 +42,9 @@ class _Messages(io.StringIO):
         line = self._stream.readline()
         try:
             return self._arguments.set_aside(jsontext.parse(line))
-        except ServiceError:
+        except ServiceError as refusal:
+            if refusal.code == "too_large":
+                return self._arguments.refuse(line, refusal)
             return line.decode(errors="replace")  # the SDK answers what is unreadable
 
 
@@ -52,16 +62,35 @@ async def serve(chosen: Defaults) -> None:
         starting.cancel()
 
 
-def _here(chosen: Defaults) -> Defaults:
-    """Read at each call, since the branch changes while an agent runs."""
-    return structs.replace(chosen, project=chosen.project or current_project(), branch=current_branch())
+async def serve_nothing() -> None:
+    """For a server that would double another's tools. If it exited, the agent would report a failure."""
+    server: Server[Any] = Server(SERVER_NAME)
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+async def _here(chosen: Defaults) -> Defaults:
+    """Read at each call, since the branch and the remote may change while an agent runs."""
+    checkout, agent = checkout_of(), agent_named(chosen.agent_id or "")
+    moved_to = agent.folder_now() if agent else None
+    there = checkout_of(moved_to) if moved_to else None
+    folder = moved_to if checkout and there and there.marks[:1] == checkout.marks[:1] else None
+    project = chosen.project or (checkout.name if checkout else None)
+    if checkout and not checkout.is_chosen and not chosen.project:
+        project = (await _call(RESOLVE_PROJECT, asking_for(checkout, claim=True))).project
+    return structs.replace(chosen, project=project, branch=current_branch(folder))
 
 
 async def _call(operation: Operation[..., Any], request: Request) -> Any:
+    is_paused = not switch("MEMORY_RECORD", True) or Pauses().cover([real_folder(None)])
+    if is_paused and (operation is SET_FACT or any(getattr(request, text, None) for text in ("content", "note"))):
+        raise ServiceError(409, "recording_paused", "The user has paused recording here, so this was not kept.")
     await _bring_up()
     try:
         # A client for each call, so that a restart of the service, or its first key, needs no restart of the agent.
         async with AsyncClient(retries=2) as client:
+            if is_paused:  # this keeps its queries out of the recall log
+                client.http.headers[PURPOSE_HEADER] = INVESTIGATION
             return await client.call(operation, request)
     except httpx.InvalidURL as error:
         raise ServiceError(400, "unreachable", f"MEMORY_URL is not a URL: {error}.") from None

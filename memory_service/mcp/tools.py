@@ -5,10 +5,23 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory_service.mcp import replies
-from memory_service.mcp.requests import Defaults, ToolContext, ToolRead, ToolRecent, ToolSearch, completed
+from memory_service.mcp.requests import (
+    WITHHELD,
+    Defaults,
+    ToolContext,
+    ToolKeep,
+    ToolRead,
+    ToolRecent,
+    ToolRules,
+    ToolSearch,
+    ToolSessions,
+    ToolSuspects,
+    completed,
+)
 from memory_service.mcp.schema import Json, input_schema
-from memory_service.protocol import context, facts, memories, recall
+from memory_service.protocol import audit, context, facts, memories, recall, rules, sessions
 from memory_service.protocol.base import Operation, Request, Role
+from memory_service.protocol.errors import invalid
 from memory_service.protocol.reading import read
 
 Call = Callable[[Operation[..., Any], Request], Awaitable[Any]]
@@ -26,7 +39,7 @@ _FIELD_HELP = {
     "project": "Leave out for the current project.",
     "all_projects": "Look in every project.",
     "track": "A line of work within the project.",
-    "since": "Such as 2026-04-03 or 2026-04-03T14:30:00Z.",
+    "since": "Such as 7d, 2026-04-03 or 2026-04-03T14:30:00Z.",
     "include_noise": "Also raw prompts and hook events.",
     "include_superseded": "Also earlier versions.",
     "outcome": "Only records with such an outcome.",
@@ -60,6 +73,9 @@ class Tool:
         return input_schema(self.request_type, {**_FIELD_HELP, **self.field_help})
 
     async def use(self, arguments: object, defaults: Defaults, call: Call) -> str:
+        for name in WITHHELD:
+            if isinstance(arguments, dict) and name in arguments:
+                raise invalid(name, "is fixed for this connection; leave it out", "unknown_field")
         asked = read(self.request_type, arguments)
         return self.show(asked, await call(self.operation, completed(asked, self.operation.request_type, defaults)))
 
@@ -79,6 +95,8 @@ _TOOLS = (
             "kind": "Leave out to have it inferred.",
             "tier": "Leave out for the kind's own.",
             "supersedes": "The id of the memory that this one replaces.",
+            "all_projects": "For a preference that holds in all of the user's projects.",
+            "shared": "Leave out: a preference is the user's own, and a decision the team's.",
         },
         idempotent=False,
     ),
@@ -107,8 +125,8 @@ _TOOLS = (
         "memory_context",
         "Get context for a task",
         "Get text to work from, within a budget. With a `query`, what bears on that task; without one, the project's "
-        "briefing of facts, decisions and latest results, for the start of a session. Leave noise out unless you are "
-        "investigating what was typed or run.",
+        "briefing of facts, decisions, latest sessions and failing tests, for the start of a session. Leave noise "
+        "out unless you are investigating what was typed or run.",
         context.CONTEXT,
         replies.context,
         ToolContext,
@@ -124,10 +142,44 @@ _TOOLS = (
         {"offset": "The character to go on from, in a long record."},
     ),
     Tool(
+        "memory_turns",
+        "Open the turns around a memory",
+        "See a record in its session: what was asked, answered, planned, chosen, committed and run just before and "
+        "after it. Use it on any id from a search, a context or the briefing, to learn why something was done or what "
+        "came of it.",
+        sessions.TURNS,
+        replies.turns,
+        field_help={"before": "Turns before the record's own.", "after": "Turns after it."},
+    ),
+    Tool(
+        "memory_sessions",
+        "List sessions",
+        "List the latest sessions, each with its request, its time and how it ended. Use it to find where some work "
+        "stopped; memory_turns opens one.",
+        sessions.SESSIONS,
+        replies.sessions,
+        ToolSessions,
+        {"query": "Words that were said in it.", "failed": "Only where something failed."},
+    ),
+    Tool(
+        "memory_timeline",
+        "Read a session",
+        "Read a session from its start: what was asked, what the agent was told, what failed and how it ended.",
+        sessions.TIMELINE,
+        replies.timeline,
+    ),
+    Tool(
+        "memory_history",
+        "List a memory's changes",
+        "See who changed a record's text, placement or tags, and when.",
+        memories.HISTORY,
+        replies.history,
+    ),
+    Tool(
         "memory_correct",
         "Correct a memory",
-        "Change a record's kind, tier, tags, track, branch or metadata. Tier `durable` or `warm` brings a prompt "
-        "into ordinary recall; `cold` ranks a record lower. To change the text, use memory_capture with `supersedes`.",
+        "Change a record's text, kind, tier, tags, track, branch or metadata. Tier `durable` or `warm` brings a prompt "
+        "into ordinary recall; `cold` ranks a record lower. New `content` makes a new version.",
         memories.CORRECT,
         replies.corrected,
         field_help={
@@ -135,6 +187,7 @@ _TOOLS = (
             "metadata": "Replaces all metadata.",
             "track": "Empty clears it.",
             "branch": "Empty clears it.",
+            "if_revision": "From memory_history: only if it is unchanged since.",
         },
         destructive=True,
     ),
@@ -145,6 +198,7 @@ _TOOLS = (
         "If it is merely out of date, use memory_capture with `supersedes`, which keeps the history.",
         memories.FORGET,
         replies.forgotten,
+        field_help={"earlier_versions": "Also delete the versions that it superseded."},
         destructive=True,
     ),
     Tool(
@@ -156,6 +210,55 @@ _TOOLS = (
         replies.outcome,
         field_help={"note": "What happened, in a sentence.", "session_id": "Your session, if you know its id."},
         idempotent=False,
+    ),
+    Tool(
+        "memory_rules",
+        "List the user's rules",
+        "List the rules that were taken from the user's prompts, when the briefing has left some out.",
+        rules.RULES,
+        replies.rules,
+        ToolRules,
+    ),
+    Tool(
+        "memory_rule_drop",
+        "Drop a rule",
+        "Drop a rule for good, when the user says that it is none or no longer holds. Its words are not taken again.",
+        rules.DROP_RULE,
+        replies.dropped,
+        destructive=True,
+    ),
+    Tool(
+        "memory_suspects",
+        "List suspects to review",
+        "List earlier prompts that may hold a rule or a decision, and rules that seem to contradict each other. Use it "
+        "when the user asks for a review, then call memory_keep or memory_dismiss on each.",
+        audit.SUSPECTS,
+        replies.suspects,
+        ToolSuspects,
+    ),
+    Tool(
+        "memory_keep",
+        "Keep a suspect as a rule",
+        "Keep what a suspect states, in better words. The prompt stays noise, and later briefings give the rule.",
+        audit.PROMOTE,
+        replies.kept,
+        ToolKeep,
+        {"content": "One sentence that is clear without the conversation, and says no more than the user did."},
+    ),
+    Tool(
+        "memory_dismiss",
+        "Dismiss a suspect",
+        "Take a suspect off the list: it is a task, a question or pasted text. For a rule that seems to "
+        "reverse another, this says that both hold.",
+        audit.DISMISS,
+        replies.dismissed,
+    ),
+    Tool(
+        "memory_undismiss",
+        "Put a suspect back",
+        "Take back a dismissal, or the promotion of a prompt, when the user objects to it.",
+        audit.UNDO_REVIEW,
+        replies.corrected,
     ),
     Tool(
         "memory_fact_get",
@@ -183,9 +286,26 @@ _TOOLS = (
     Tool(
         "memory_fact_list",
         "List facts",
-        "List a project's current facts, or those whose keys start with `prefix`. Use it when you do not know the key.",
+        "List a project's facts. Use it when you do not know the key.",
         facts.LIST_FACTS,
         replies.fact_list,
+        field_help={"prefix": "How the key starts.", "contains": "Any part of the key, in any case."},
+    ),
+    Tool(
+        "memory_fact_history",
+        "List a fact's versions",
+        "See the values that a fact has had, who set each, and who verified it.",
+        facts.FACT_HISTORY,
+        replies.fact_history,
+    ),
+    Tool(
+        "memory_fact_verify",
+        "Verify a fact",
+        "After you have checked a fact against the real thing, say so. It is then no longer stale.",
+        facts.VERIFY_FACT,
+        replies.fact_set,
+        field_help={"note": "How you checked it.", "stale_after": "When it should be checked next."},
+        idempotent=False,
     ),
     Tool(
         "memory_fact_retract",

@@ -8,11 +8,13 @@ import pytest
 
 from memory_service.protocol.errors import ServiceError
 from memory_service.service import keys
-from memory_service.service.keyring import Allowance
+from memory_service.service.runtime.callers import Allowance
 from tests.support.databases import everything_stored
 from tests.support.hooks import prompt, run_hook
 from tests.support.keys import grant, holders
 from tests.support.services import environment, no_model, run_cli, running, until
+
+pytestmark = pytest.mark.slow
 
 
 def bearer(key):

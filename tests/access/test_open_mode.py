@@ -1,9 +1,9 @@
-"""Before the first key: everyone on this machine, and no one else."""
+"""Before the first key: no other machine, proxy or web page gets in."""
 
 import httpx
 import pytest
 
-from memory_service.api.app import open_app
+from memory_service.api.app import guarded_application
 from memory_service.api.guard import is_loopback
 from tests.support.keys import grant, holders
 
@@ -23,10 +23,10 @@ FOREIGN = [
 ]
 
 
-async def test_a_web_page_or_a_proxy_is_refused_at_every_kind_of_door(api):
-    doors = [("POST", "/v1/capture"), ("POST", "/mcp"), ("GET", "/v1/export"), ("GET", "/health"), ("GET", "/")]
+async def test_a_web_page_or_a_proxy_is_refused_on_every_kind_of_route(api):
+    routes = [("POST", "/v1/capture"), ("POST", "/mcp"), ("GET", "/v1/export"), ("GET", "/health"), ("GET", "/")]
     for headers, code in FOREIGN:
-        for method, path in doors:
+        for method, path in routes:
             response = await api.send_json(method, path, {"content": "Planted"}, headers=headers)
             assert (response.status_code, response.json()["code"]) == (403, code), (headers, path)
             assert "access-control-allow-origin" not in response.headers
@@ -43,10 +43,10 @@ async def test_this_machine_is_served_under_each_of_its_names(api):
 
 
 async def test_a_peer_on_another_machine_is_refused_whatever_host_it_names(api):
-    async with open_app(api.service) as app:
-        transport = httpx.ASGITransport(app, client=("192.0.2.1", 5000))  # no socket: the address is only stated
-        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as remote:
-            assert (await remote.get("/v1/recent")).json()["code"] == "forwarded_request"
+    app = guarded_application(api.service)
+    transport = httpx.ASGITransport(app, client=("192.0.2.1", 5000))  # no socket: the address is only stated
+    async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as remote:
+        assert (await remote.get("/v1/recent")).json()["code"] == "forwarded_request"
 
 
 async def test_what_a_form_can_send_writes_nothing(api):

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing
 import pytest
 
 from memory_service.api import connections, shedding
-from memory_service.service.caller import LOCAL
+from memory_service.service.runtime.callers import LOCAL
 from tests.support.services import until
 
 

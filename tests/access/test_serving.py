@@ -13,6 +13,8 @@ from tests.support.databases import connected
 from tests.support.processes import served
 from tests.support.services import environment, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def env(settings, tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from memory_service.protocol import limits
-from memory_service.service import retrieval
+from memory_service.service.search import retrieval
 
 JSON = {"content-type": "application/json"}
 
@@ -43,6 +43,7 @@ async def test_invalid_input_is_refused_by_its_field_and_stores_nothing(api):
     assert await api.listed(include_noise=True) == []
 
 
+@pytest.mark.slow
 async def test_input_at_a_limit_is_taken_and_past_it_refused_whole(api):
     def prompt(**fields):
         return {"content": "x", "source": "prompt", **fields}

@@ -1,7 +1,11 @@
 import json
 import socket
 
+import pytest
+
 from tests.support.services import environment, run_cli
+
+pytestmark = pytest.mark.slow
 
 
 async def reply(cli, *arguments, **options):
@@ -83,3 +87,12 @@ async def test_the_demo_needs_no_service_and_keeps_nothing(tmp_path):
 async def test_the_list_of_commands_cuts_no_sentence_short(cli):
     code, output, _ = await cli("--help")
     assert (code, "..." in output.partition("Commands:")[2]) == (0, False)
+
+
+@pytest.mark.slow
+async def test_a_capture_says_who_can_see_it_and_an_empty_search_where_it_looked(cli):
+    for option, readers in (("--principal", "shared"), ("--user", "private to ann")):
+        _, output, errors = await cli("capture", "We ship on Mondays", "--type", "lesson", "-p", "shop", option, "ann")
+        assert f" in shop, {readers}\n" in output, errors
+    _, _, errors = await cli("search", "Mondays", "-p", "blog")
+    assert "Nothing matches in blog. --all-projects" in errors

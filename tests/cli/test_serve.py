@@ -10,6 +10,8 @@ import pytest
 from memory_service.cli.throwaway import serving
 from tests.support.services import Api, environment
 
+pytestmark = pytest.mark.slow
+
 REFUNDS = "Customers get their money back within two weeks."
 
 

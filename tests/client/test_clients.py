@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from memory_service.client import AsyncClient, Client, ServiceError, Unreachable, exchange
-from memory_service.client.methods import Method, Methods
+from memory_service.client.clients import Method, Methods
 from memory_service.protocol.kinds import Kind
 from memory_service.protocol.memories import Capture, Result
 from memory_service.service import catalog

@@ -6,12 +6,12 @@ import msgspec
 import pytest
 
 from memory_service.client import Client
-from memory_service.evaluation.figures import Answer, figures
-from memory_service.evaluation.reading import read_set
-from memory_service.evaluation.result import Result
+from memory_service.evaluation.figures import Answer, Result, figures
 from memory_service.evaluation.running import Run
-from memory_service.evaluation.sets import BadSet
+from memory_service.evaluation.sets import BadSet, read_set
 from tests.support.services import environment, run_cli
+
+pytestmark = pytest.mark.slow
 
 SET = {
     "name": "notes",

@@ -9,9 +9,12 @@ import psutil
 import pytest
 
 from tests.support.agents import Agent, bridge, first_id
+from tests.support.databases import everything_stored
 from tests.support.hooks import free_url
 from tests.support.keys import grant, holders
 from tests.support.services import environment, run_cli, until
+
+pytestmark = pytest.mark.slow
 
 DECISION = "We use advisory locks for the billing queue."
 HANDSHAKE = [
@@ -102,6 +105,7 @@ async def test_broken_lines_stop_nothing_and_text_arrives_as_over_http(api, sett
     assert await api.listed() == ["ok\ufffd cut \ufffd"]
     assert "cut \ufffd" in await call("recent", "{}")
     assert "Nothing" in await call("recent", r'{"session_id": "cut \ud83d"}')
+    assert "too_large" in await call("capture", json.dumps({"content": "a", "tags": ["a"] * 3_000_000}))
     await call("fact_set", f'{{"key": "rate", "value": {digits}}}')
     assert f"rate = {digits}" in await call("fact_get", '{"key": "rate"}')
     process.stdin.close()
@@ -115,7 +119,7 @@ async def test_the_bridge_may_do_only_what_its_key_may(api, settings, tmp_path):
     async with Agent(bridge(env, tmp_path)) as agent:
         assert (await agent.refused("capture", content="Mine.", project="blog")).startswith("role_forbidden")
         assert (await agent.refused("recent", project="shop")).startswith("project_forbidden")
-        assert await agent.use("search", query="billing queue locks") == "Nothing matches."
+        assert await agent.use("search", query="billing queue locks", all_projects=True) == "Nothing matches."
 
 
 async def test_successes_count_once_for_each_bridge(api, settings, tmp_path):
@@ -130,7 +134,7 @@ async def test_successes_count_once_for_each_bridge(api, settings, tmp_path):
 
 
 def test_the_sdk_is_not_imported_until_it_is_needed():
-    modules = "api.server", "api.doors.mcp", "cli.commands.serve", "cli.commands.mcp"
+    modules = "api.server", "api.mcp", "cli.commands.serving", "cli.commands.mcp"
     program = f"import sys, {', '.join(f'memory_service.{name}' for name in modules)}; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "litestar" in imported
@@ -171,3 +175,19 @@ async def test_thirty_clients_and_five_kills_leave_one_database_and_no_process(t
     finally:
         await run_cli(env, "stop")
     await until(lambda: not processes_of(home) and not any(map(alive, [*databases, *backends])))
+
+
+async def test_with_recording_off_the_bridge_answers_and_keeps_no_text(api, settings, tmp_path):
+    memory_id = (await api.capture(DECISION, project="shop"))["id"]
+    env = environment(settings.home, MEMORY_URL=api.url, MEMORY_PROJECT="shop", MEMORY_RECORD="off")
+    async with Agent(bridge(env, tmp_path)) as agent:
+        assert memory_id in await agent.use("search", query="billing queue locks marzipan")
+        for tool, arguments in {
+            "capture": {"content": "We sell marzipan."},
+            "fact_set": {"key": "sweet", "value": "marzipan"},
+            "correct": {"id": memory_id, "content": "We sell marzipan."},
+            "outcome": {"id": memory_id, "result": "success", "note": "marzipan"},
+        }.items():
+            assert "recording_paused" in str(await agent.call_tool(f"memory_{tool}", arguments))
+    await api.service.recall_log.flush()
+    assert "marzipan" not in await everything_stored(settings.database_url)

@@ -12,6 +12,7 @@ from memory_service.protocol import limits
 from memory_service.service import catalog
 from tests.support.agents import Agent, first_id
 from tests.support.databases import everything_stored
+from tests.support.sessions import Session
 
 DECISION = "We use advisory locks for the billing queue, because row locks deadlocked."
 HEADERS = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
@@ -39,9 +40,31 @@ async def test_every_tool_is_described_with_its_hints_and_a_plain_schema(connect
         assert agent.server_info.name == "memory"
     reading = {name for name, tool in tools.items() if tool.annotations.read_only_hint}
     destroying = {name for name, tool in tools.items() if tool.annotations.destructive_hint}
-    assert reading == {"search", "recent", "context", "read", "fact_get", "fact_list"}
-    assert destroying == {"correct", "forget", "fact_retract"}
-    assert set(tools) - reading - destroying == {"capture", "outcome", "fact_set"}
+    assert reading == {
+        "search",
+        "recent",
+        "context",
+        "read",
+        "turns",
+        "sessions",
+        "fact_get",
+        "fact_list",
+        "rules",
+        "suspects",
+        "timeline",
+        "history",
+        "fact_history",
+    }
+    assert destroying == {"correct", "forget", "fact_retract", "rule_drop"}
+    assert set(tools) - reading - destroying == {
+        "capture",
+        "outcome",
+        "fact_set",
+        "keep",
+        "dismiss",
+        "undismiss",
+        "fact_verify",
+    }
     assert all("noise" in tools[name].description for name in ("search", "recent", "context"))
     for tool in tools.values():
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
@@ -157,7 +180,7 @@ async def test_wrong_arguments_are_refused_with_the_fix(api, connect):
         assert "`limit`" in await agent.refused("recent", limit=limits.PAGE_SIZE + 1)
         assert "`limit`" in await agent.refused("recent", limit="3")
         assert "ambiguous" in await agent.refused("recent", since="03/04/2026")
-        assert "contradicts" in await agent.refused("recent", project="shop", all_projects=True)
+        assert "give one of them" in await agent.refused("recent", project="shop", all_projects=True)
         assert "in parts" in await agent.refused("capture", content="x" * (5 * limits.CONTENT_BYTES))
         assert "memory_search" in await agent.refused("read", id=str(uuid.uuid4()))
         with pytest.raises(MCPError, match="memory_search"):
@@ -234,7 +257,7 @@ async def test_a_failure_does_not_leak_its_text(connect, monkeypatch, caplog):
     ],
     ids=["origin", "host", "form", "broken", "batch", "deep", "huge"],
 )
-async def test_the_door_refuses_what_every_route_refuses(api, headers, body, status):
+async def test_mcp_refuses_what_every_route_refuses(api, headers, body, status):
     body = body or json.dumps(tool_call("memory_capture", {"content": DECISION}))
     assert (await api.post("/mcp", content=body, headers=HEADERS | headers)).status_code == status
     assert await api.listed() == []
@@ -245,3 +268,27 @@ async def test_no_session_is_kept(api):
     assert response.json()["result"]["isError"] is False
     assert "mcp-session-id" not in response.headers
     assert (await api.get("/mcp", headers=HEADERS)).status_code == 405
+
+
+async def test_a_listed_session_is_opened_by_its_id(api, connect):
+    session = Session()
+    await api.capture_all([session.prompt("How is the billing queue locked?"), session.answer(DECISION)])
+    async with connect("?project=shop") as agent:
+        listing = await agent.use("sessions")
+        assert f"Asked: How is the billing queue locked?\n Ended: {DECISION}" in listing
+        turns = await agent.use("turns", id=first_id(listing))
+        assert (
+            turns.index("prompt, 2026") < turns.index("locked?") < turns.index("answer, 2026") < turns.index(DECISION)
+        )
+
+
+async def test_an_agent_reads_who_changed_a_record_and_who_checked_a_fact(api, connect):
+    note = await api.note(DECISION, tags=["queue"])
+    await api.ok("PATCH", f"/v1/memories/{note['id']}", {"tags": ["locks"]})
+    await api.set_fact("api.port", 7000, principal="ana", stale_after="2020-01-01")
+    async with connect() as agent:
+        assert "local changed its tags\n From: queue\n To: locks" in await agent.use("history", id=note["id"])
+        assert "api.port" in await agent.use("fact_list", state="stale", contains="PORT", all_projects=True)
+        await agent.use("fact_verify", key="api.port", version=1)
+        history = await agent.use("fact_history", key="api.port")
+    assert ("verified by local" in history, "by ana" in history, "stale" in history) == (True, True, False)

@@ -1,3 +1,5 @@
+"""A tour of the service, in a throw-away store."""
+
 import click
 from msgspec import structs
 
@@ -23,11 +25,12 @@ _MIX = [
 
 
 @click.command()
-def command() -> None:
+def demo() -> None:
     """Show what the service does, in a throw-away store."""
     from memory_service.cli.throwaway import throwaway_service
 
-    with throwaway_service() as client:
+    with throwaway_service() as service:
+        client = service.client
         _heading("Nine captures. The service works out what each is for")
         _capture_the_mix(client)
         _heading(f"A search is quiet: {_QUERY}")

@@ -1,3 +1,5 @@
+"""Measuring recall on a set of questions."""
+
 import sys
 from functools import partial
 from pathlib import Path
@@ -10,15 +12,13 @@ from memory_service.cli.calling import json_option
 from memory_service.cli.output import console, fail, note, print_json, wants_json, warn
 from memory_service.cli.throwaway import throwaway_service
 from memory_service.cli.views import show_table
-from memory_service.evaluation.figures import NAMES, Figure
-from memory_service.evaluation.gates import Gate
-from memory_service.evaluation.reading import read_set
-from memory_service.evaluation.result import Result
+from memory_service.evaluation.figures import NAMES, Figure, Gate, Result
 from memory_service.evaluation.running import Run, steps
+from memory_service.evaluation.sets import read_set
 from memory_service.settings import Settings
 
 
-@click.command()
+@click.command("eval")
 @click.argument("files", metavar="SET...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--rerank", is_flag=True, help="Search with the reranker.")
 @click.option("--include-noise", "--noise", is_flag=True, help="Search prompts and hook events too.")
@@ -31,7 +31,7 @@ from memory_service.settings import Settings
 )
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the JSON result here too.")
 @json_option
-def command(
+def eval_(
     files: tuple[Path, ...], rerank: bool, include_noise: bool, minimums: tuple[str, ...], output: Path | None
 ) -> None:
     """Score retrieval sets in a throw-away store.
@@ -51,9 +51,9 @@ def command(
     if output and not output.parent.is_dir():
         raise click.BadParameter(f"There is no folder {output.parent}.", param_hint="--output")
     reranker = Settings.from_environment().reranker if rerank else None
-    with throwaway_service() as client, Progress(console=console(stderr=True), transient=True) as progress:
+    with throwaway_service() as service, Progress(console=console(stderr=True), transient=True) as progress:
         advance = partial(progress.advance, progress.add_task("Storing and asking", total=steps(sets)))
-        result = Run(client, reranker, include_noise, advance).evaluate(sets)
+        result = Run(service.client, reranker, include_noise, advance).evaluate(sets)
     print_json(result) if wants_json() else _report(result)
     if output:
         try:

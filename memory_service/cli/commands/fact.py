@@ -1,14 +1,25 @@
+"""Facts, by their exact keys."""
+
 from decimal import Decimal
 from typing import Any
 
 import click
 
-from memory_service.cli.calling import ask, given, json_option, options, project_option
+from memory_service.cli.calling import (
+    all_users_option,
+    ask,
+    given,
+    json_option,
+    options,
+    project_option,
+    scope_options,
+    written_project_option,
+)
 from memory_service.cli.output import note, safe
 from memory_service.cli.views import fact_state, fact_value, shortened, show_fact, show_more, show_table, when
 from memory_service.protocol import facts, jsontext
 from memory_service.protocol.errors import ServiceError
-from memory_service.protocol.facts import FactPage
+from memory_service.protocol.facts import FactList, FactPage
 
 _common = options(project_option, json_option)
 _paging = options(
@@ -23,11 +34,11 @@ _backing = options(
 
 
 @click.group()
-def command() -> None:
+def fact() -> None:
     """Set and look up exact values."""
 
 
-@command.command("set", context_settings={"ignore_unknown_options": True})  # a value may be a negative number
+@fact.command("set", context_settings={"ignore_unknown_options": True})  # a value may be a negative number
 @click.argument("key")
 @click.argument("value")
 @click.option("--text", is_flag=True, help="Keep VALUE as text even if it reads as JSON.")
@@ -36,14 +47,15 @@ def command() -> None:
 @click.option("--source", help="Where it comes from.")
 @click.option("--agent", "--agent-id", "agent_id", help="The agent that sets it.")
 @_backing
-@_common
+@written_project_option
+@json_option
 def set_fact(value: str, text: bool, evidence: tuple[str, ...], **fields: Any) -> None:
     """Set KEY to VALUE, which is read as JSON if it is JSON."""
     request = given(fields | {"evidence": list(evidence) or None})
     ask(facts.SET_FACT, request | {"value": value if text else _read_value(value)}, show_fact)
 
 
-@command.command()
+@fact.command()
 @click.argument("key")
 @click.option("--as-of", metavar="TIME", help="The value that held then.")
 @click.option("--value", "only_value", is_flag=True, help="Print the value alone, for scripts.")
@@ -53,16 +65,20 @@ def get(only_value: bool, **fields: Any) -> None:
     ask(facts.GET_FACT, given(fields), _show_value if only_value else show_fact)
 
 
-@command.command("list")
+@fact.command("list")
 @click.option("--prefix", help="Only keys that start with this.")
+@click.option("--contains", help="Only keys that hold this anywhere, in any case.")
+@click.option("--state", help="current (the default), stale, unverified, verified or retracted.")
 @_paging
-@_common
+@scope_options
+@all_users_option
+@json_option
 def list_facts(**fields: Any) -> None:
-    """List the current facts."""
-    ask(facts.LIST_FACTS, given(fields), _show_page)
+    """List facts by their keys."""
+    ask(facts.LIST_FACTS, given(fields) | {"all_projects": fields["all_projects"]}, _show_page)
 
 
-@command.command()
+@fact.command()
 @click.argument("key")
 @_paging
 @_common
@@ -71,17 +87,18 @@ def history(**fields: Any) -> None:
     ask(facts.FACT_HISTORY, given(fields), _show_page)
 
 
-@command.command()
+@fact.command()
 @click.argument("key")
 @click.argument("version", type=int)
+@click.option("--stale-after", metavar="TIME", help="When it should be checked next.")
 @_backing
 @_common
 def verify(evidence: tuple[str, ...], **fields: Any) -> None:
-    """Say that you checked this VERSION of KEY."""
+    """Say that you checked this VERSION of KEY. It is then no longer stale."""
     ask(facts.VERIFY_FACT, given(fields | {"evidence": list(evidence) or None}), show_fact)
 
 
-@command.command()
+@fact.command()
 @click.argument("key")
 @click.option("--purge", is_flag=True, help="Delete its history too.")
 @_common
@@ -103,10 +120,10 @@ def _show_value(fact: facts.Fact) -> None:
     click.echo(safe(fact.value if isinstance(fact.value, str) else fact_value(fact)))
 
 
-def _show_page(page: FactPage) -> None:
+def _show_page(page: FactPage | FactList) -> None:
     rows = [
         (
-            f.key,
+            f"{f.key} ({f.project})" if len({one.project for one in page.results}) > 1 else f.key,
             shortened(fact_value(f), 60),
             f.version,
             when(f.valid_from),
@@ -120,4 +137,4 @@ def _show_page(page: FactPage) -> None:
         show_table(["key", "value", "version", "from", "to", "by", "state"], rows)
     else:
         note("No facts.")
-    show_more(page.next_cursor)
+    show_more(page.next_cursor, page.total if isinstance(page, FactList) else None)

@@ -1,5 +1,8 @@
+"""API keys, which are managed on the database itself."""
+
 import asyncio
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -10,6 +13,7 @@ from memory_service.cli.views import show_table, when
 from memory_service.protocol.base import Role
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.keys import Key, NewKey
+from memory_service.protocol.times import read_bound, read_time
 from memory_service.settings import Settings
 
 if TYPE_CHECKING:
@@ -19,20 +23,29 @@ R = TypeVar("R")
 
 
 @click.group()
-def command() -> None:
+def keys() -> None:
     """Make, list and revoke API keys, in the store that `serve` would use here."""
 
 
-@command.command()
+@keys.command()
 @click.option("--principal", required=True, metavar="NAME", help="Whose key it is.")
 @click.option("--role", required=True, type=click.Choice([role.value for role in Role], False), help="What it may do.")
 @click.option("--workspace", default="default", show_default=True, help="The tenant that it belongs to.")
 @click.option("-p", "--project", "projects", multiple=True, help="Only this project; may be repeated.")
+@click.option("--application", is_flag=True, help="It may act for any user. Any other key is one person's.")
+@click.option("--expires", metavar="TIME", help="When it stops working: a time, or an age such as 90d.")
 @click.option("--save", is_flag=True, help="Have this machine's hooks and commands use this key.")
 @click.option("--no-local-key", is_flag=True, help="With the first key, make none for them.")
 @json_option
 def create(
-    principal: str, role: str, workspace: str, projects: tuple[str, ...], save: bool, no_local_key: bool
+    principal: str,
+    role: str,
+    workspace: str,
+    projects: tuple[str, ...],
+    application: bool,
+    expires: str | None,
+    save: bool,
+    no_local_key: bool,
 ) -> None:
     """Make a key and print it, once. From the first key on, every caller needs one."""
     from memory_service.service import keys
@@ -40,7 +53,14 @@ def create(
     if save and no_local_key:
         raise click.UsageError("--save and --no-local-key contradict each other.")
     try:
-        grant = keys.Grant.of(workspace, principal, Role(role), [name for one in projects for name in one.split(",")])
+        grant = keys.Grant.of(
+            workspace,
+            principal,
+            Role(role),
+            [name for one in projects for name in one.split(",")],
+            application,
+            _expiry(expires),
+        )
     except ServiceError as error:
         raise click.UsageError(error.detail) from None
     home = None if no_local_key else Settings.from_environment().home
@@ -52,7 +72,7 @@ def create(
     _explain(made)
 
 
-@command.command("list")
+@keys.command("list")
 @json_option
 def list_keys() -> None:
     """List the keys, without their secrets."""
@@ -64,15 +84,23 @@ def list_keys() -> None:
     elif found:
         local = keys.local_key_id(Settings.from_environment().home)
         rows = [
-            (key.id, key.workspace, key.principal, key.role, _projects(key), when(key.created_at), _state(key, local))
+            (
+                key.id,
+                key.workspace,
+                key.principal,
+                key.role + " application" * key.application,
+                _projects(key),
+                when(key.last_used_at) if key.last_used_at else "never",
+                _state(key, local),
+            )
             for key in found
         ]
-        show_table(["id", "workspace", "principal", "role", "projects", "made", "state"], rows)
+        show_table(["id", "workspace", "principal", "role", "projects", "last used", "state"], rows)
     else:
-        note("No keys: the service is open to every program on this machine, and to no other.")
+        note("No keys: the service answers only the user who runs it, on this machine.")
 
 
-@command.command()
+@keys.command()
 @click.argument("key_id", metavar="ID")
 @json_option
 def revoke(key_id: str) -> None:
@@ -98,6 +126,16 @@ def _on_the_store(work: Callable[["Database"], Awaitable[R]]) -> R:
     return asyncio.run(run())
 
 
+def _expiry(text: str | None) -> datetime | None:
+    try:
+        return None if text is None else read_time(text)
+    except ValueError:
+        try:
+            return (now := datetime.now(UTC)) + (now - read_bound(text))
+        except ValueError as error:
+            raise click.BadParameter(f"it {error}.", param_hint="--expires") from None
+
+
 def _projects(key: Key) -> str:
     return ", ".join(key.projects or ["all"])
 
@@ -105,6 +143,8 @@ def _projects(key: Key) -> str:
 def _state(key: Key, local: str | None) -> str:
     if key.revoked_at:
         return f"revoked {when(key.revoked_at)}"
+    if key.expires_at:
+        return f"{'expired' if key.expires_at <= datetime.now(UTC) else 'expires'} {when(key.expires_at)}"
     return "used on this machine" if key.id == local else "in force"
 
 
