@@ -1,4 +1,10 @@
-"""Files of captures, as `POST /v1/capture` takes them."""
+"""Files of captures, as `POST /v1/capture` takes them.
+
+A file of captures holds JSON Lines, a JSON list, `{"items": […]}` or one object, with the fields of `POST
+/v1/capture`. A row is known by its `idempotency_key`, or else by all that it says, so a file can be renamed,
+reordered or added to. Equal rows in one file are separate occurrences, and equal rows in two files are one. A
+changed row is a new record. `--dry-run` compares only text, session and time.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -11,7 +17,7 @@ from memory_service.capture import names, tags
 from memory_service.capture.clean import Cleaner
 from memory_service.client import Client
 from memory_service.ingest.dates import read_date
-from memory_service.ingest.job import Item, Job
+from memory_service.ingest.job import Item, Job, was_forgotten
 from memory_service.ingest.rows import Row
 from memory_service.protocol.errors import ServiceError, invalid
 from memory_service.protocol.kinds import Kind
@@ -79,6 +85,8 @@ def _checked(job: Job, file: Path, rows: Iterable[Row]) -> Iterator[_Checked]:
 
 def _store(job: Job, client: Client, items: Sequence[Item]) -> None:
     for item, result in zip(items, job.send(client, "Storing", items), strict=True):
+        if was_forgotten(result):
+            continue
         if result.error:
             # What was forgotten stays so. Under a key of ours, only `--tag` can have made the body differ.
             is_ours = (item.capture.idempotency_key or "").startswith(_OUR_KEY)

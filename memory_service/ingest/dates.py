@@ -1,26 +1,19 @@
-"""Dates as people write them in files. What could mean two days is refused, never guessed."""
+"""Dates as people write them in files. What could mean two days is refused, never guessed.
+
+A date may be spelled as in the API, or as `2026/03/25`, `25 March 2026`, `Mar 25, 2026 2:30 pm` or `25/03/2026`. A
+row with `03/04/2026` is refused, and a document with it gets a warning and its file's time.
+"""
 
 import re
 from datetime import datetime
 
+from dateutil import parser
+
 from memory_service.protocol.times import read_time
 
-_MONTHS = "january february march april may june july august september october november december".split()
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_NAME, _DAY, _YEAR = r"(?P<name>[a-z]{3,9})\.?", r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4})"
-_DAYS = [
-    re.compile(rf"{_WEEKDAY}{pattern}(?![0-9])(?P<rest>.*)", re.IGNORECASE | re.ASCII)
-    for pattern in (
-        rf"{_YEAR}[-/.年](?P<month>\d{{1,2}})[-/.月](?P<day>\d{{1,2}})日?",
-        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-        rf"{_NAME} {_DAY},? {_YEAR}",
-        rf"{_DAY}[- ](?:of )?{_NAME},?[- ]{_YEAR}",
-        rf"(?P<one>\d{{1,2}})[-/.](?P<other>\d{{1,2}})[-/.]{_YEAR}",
-    )
-]
-_CLOCK = re.compile(
-    r"(?:T|,? (?:at )?)(\d{1,2}):?(\d\d)(?::?(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?(?:GMT|UTC)?(.*)", re.IGNORECASE
-)
+_MOST_CHARS = 80
+_CJK_MARKS = str.maketrans("年月日", "-- ")
+_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[-+])", re.IGNORECASE)  # dateutil would read GMT+2 as two hours behind
 
 
 def read_date(value: object) -> datetime:
@@ -28,30 +21,28 @@ def read_date(value: object) -> datetime:
     try:
         return read_time(value)
     except ValueError:
-        if isinstance(value, str) and (respelled := _respelled(" ".join(value.split()))):
-            return read_time(respelled)
+        if isinstance(value, str) and (moment := _only_reading(" ".join(value.split()))):
+            return read_time(moment)
         raise
 
 
-def _respelled(text: str) -> str | None:
-    found = next((found for pattern in _DAYS if (found := pattern.fullmatch(text))), None)
-    if found is None or (month_and_day := _month_and_day(found.groupdict())) is None:
+def _only_reading(text: str) -> datetime | None:
+    """dateutil guesses the order and fills in missing parts, so it is asked twice, with opposite assumptions."""
+    if len(text) > _MOST_CHARS:
         return None
-    day = "{}-{:02}-{:02}".format(found["year"], *month_and_day)
-    if not found["rest"]:
-        return day
-    if (clock := _CLOCK.fullmatch(found["rest"])) is None:
+    text = _BEFORE_OFFSET.sub("", text).translate(_CJK_MARKS)
+    one_day, another_day = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001
+    try:
+        one = parser.parse(text, default=one_day, yearfirst=True, tzinfos=_offset)
+        other = parser.parse(text, default=another_day, dayfirst=not text[:4].isdecimal(), tzinfos=_offset)
+        return one if one == other else None
+    except (ValueError, ArithmeticError) as error:
+        if isinstance(error.__cause__, ValueError):  # dateutil read it, and the calendar has no such day or hour
+            raise ValueError(f"is not a real time ({error.__cause__})") from None
         return None
-    hour, minute, second, half, zone = clock.groups()
-    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
-    return f"{day}T{hours:02}:{minute}:{second or '00'}{zone}"
 
 
-def _month_and_day(parts: dict[str, str]) -> tuple[int, int] | None:
-    if "month" in parts:
-        return int(parts["month"]), int(parts["day"])
-    if "name" in parts:
-        months = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(parts["name"].lower())]
-        return (months[0], int(parts["day"])) if months else None
-    low, high = sorted((int(parts["one"]), int(parts["other"])))
-    return (low, high) if high > 12 or low == high else None
+def _offset(zone: str | None, seconds: int | None) -> int | None:
+    if zone and seconds is None:
+        raise ValueError(f"{zone} names several time zones")
+    return seconds

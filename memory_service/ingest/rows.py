@@ -2,18 +2,25 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from memory_service.ingest.decoding import ANOTHER_ENCODING, STRAY_BYTE
+import msgspec
+
+from memory_service.ingest.files import decode, opened
+from memory_service.ingest.job import Unreadable
 from memory_service.protocol.jsontext import exact_number
+from memory_service.protocol.limits import MIB
 
 # Also comments, and the fence of a file that was copied from a chat.
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x1e]++|(?://|#|```).*+)*+")
 _LIST_OPENS = re.compile(r'(?:(\{)\s*"items"\s*:\s*)?\[')
 _NEXT_ON_THE_LINE = re.compile(r'\}, ?(?=\{")')
+_LINE_BYTES = 32 * MIB
 _DEEPEST = 80
 _MOST_FAULTS = 1_000
+_TOO_MANY_FAULTS = f"Over {_MOST_FAULTS:,} rows are not JSON, so the rest was not read."
 
 
 class Row(NamedTuple):
@@ -47,14 +54,44 @@ def rows_of(text: str) -> Iterator[Row]:
         except (ValueError, ArithmeticError, RecursionError) as error:
             faults += 1
             if faults > _MOST_FAULTS:
-                yield Row(line, fault=f"Over {_MOST_FAULTS:,} rows are not JSON, so the rest was not read.")
+                yield Row(line, fault=_TOO_MANY_FAULTS)
                 return
             position = _next_row(text, position, in_list=bool(closers))
             yield _fault(error, line, position)
         else:
-            yield Row(line, fault=ANOTHER_ENCODING) if STRAY_BYTE.search(text, counted, position) else Row(line, value)
+            yield Row(line, value)
     if closers and not faults:
         yield Row(line, fault="The list is never closed; the file may have been cut short.")
+
+
+def rows_in(path: Path, encoding: str | None = None) -> Generator[Row, None, None]:
+    """The rows of JSON Lines in UTF-8, without holding more of the file than a line."""
+    faults = 0
+    with opened(path) as file:
+        for line, data in enumerate(iter(lambda: file.readline(_LINE_BYTES), b""), 1):
+            if len(data) == _LINE_BYTES and not data.endswith(b"\n"):
+                while (data := file.readline(MIB)) and not data.endswith(b"\n"):
+                    pass
+                yield Row(line, fault=f"This line is over {_LINE_BYTES // MIB} MiB.")
+            elif not data.isspace():
+                rows = _rows_on(line, data, encoding)
+                # Only a run of them, as a long transcript may have many in all.
+                faults = faults + len(rows) if all(row.fault for row in rows) else 0
+                if faults > _MOST_FAULTS:
+                    yield Row(line, fault=_TOO_MANY_FAULTS)
+                    return
+                yield from rows
+
+
+def _rows_on(line: int, data: bytes, encoding: str | None) -> list[Row]:
+    try:
+        return [Row(line, msgspec.json.decode(data))]
+    except (ValueError, RecursionError):
+        pass  # the slower reader mends what it can, and names the rest
+    try:
+        return [row._replace(line=line) for row in rows_of(decode(data, encoding).text)]
+    except Unreadable as fault:
+        return [Row(line, fault=str(fault))]
 
 
 def _past_separators(text: str, position: int) -> int:

@@ -3,8 +3,7 @@ import asyncio
 import pytest
 
 from memory_service.client import Client
-from memory_service.ingest.job import Job
-from memory_service.ingest.report import Report
+from memory_service.ingest.job import Job, Report
 from memory_service.ingest.run import ingest as run
 
 

@@ -58,11 +58,11 @@ async def test_what_was_forgotten_does_not_come_back(api, ingest, tmp_path):
     await ingest(file)
     (memory,) = (await api.ok("GET", "/v1/recent"))["results"]
     await api.ok("DELETE", f"/v1/memories/{memory['id']}")
-    assert counts(await ingest(file)) == {"unchanged": 1}
+    assert (await ingest(file)).forgotten == 1
     assert await api.listed() == []
 
 
-async def test_rows_are_repaired_and_classified_as_through_every_door(api, ingest, tmp_path):
+async def test_rows_are_repaired_and_classified_as_any_capture_is(api, ingest, tmp_path):
     rows = [{"content": "ok\x00 cut \ud83d", "kind": "durable_memory"}]
     rows += [{"content": f"check the locks, try {n}", "source": "hook:UserPromptSubmit"} for n in range(250)]
     report = await ingest(write(tmp_path, {"a.jsonl": lines(*rows)}) / "a.jsonl")

@@ -10,13 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_service.ingest import decoding
+from memory_service.ingest import files
 from memory_service.ingest.dates import read_date
-from memory_service.ingest.decoding import decode, read_text, whole
-from memory_service.ingest.markdown.documents import document_of
-from memory_service.ingest.markdown.front_matter import front_matter_of
+from memory_service.ingest.files import decode, read_text
+from memory_service.ingest.job import Unreadable
+from memory_service.ingest.markdown.documents import document_of, front_matter_of
 from memory_service.ingest.markdown.sections import sections_of
-from memory_service.ingest.report import Unreadable
 from memory_service.ingest.rows import rows_of
 from tests.support.files import write
 
@@ -43,26 +42,40 @@ def document(folder, name, text):
 )
 def test_any_unicode_encoding_and_line_end_gives_the_same_text(lines, encoding, line_end):
     lines = ["# A note", *lines]
-    assert decode(line_end.join(lines).encode(encoding)) == ("\n".join(lines), None)
+    assert decode(line_end.join(lines).encode(encoding)) == ("\n".join(lines), False)
 
 
-def test_windows_1252_is_read_also_when_mixed_with_utf_8_and_the_guess_is_told():
-    assert decode(WESTERN.encode("cp1252")) == (WESTERN, 1)
-    assert decode(WESTERN.encode() + WESTERN.encode("cp1252")) == (WESTERN * 2, 4)
+@pytest.mark.parametrize("text", [WESTERN, "café", "# Café\n", "naïve", "it’s", "5 €", "£5", "20°C", "© ® ™", "É"])
+def test_even_a_short_text_is_the_same_however_it_was_saved_and_a_guess_is_told(text):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+        assert decode(text.encode(encoding)) == (text, encoding == "cp1252")
+
+
+@pytest.mark.parametrize("text", ["\x1b[31mfailed\x1b[0m café au lait\n" * 3, '\x1e{"a": 1}\n\x1e{"a": 2}\n'])
+def test_terminal_colours_and_record_separators_are_text(text):
+    assert decode(text.encode()).text == decode(text.encode("cp1252")).text == text
+
+
+def test_an_accent_far_into_a_file_counts():
+    text = "word " * 60_000 + "café\n"
+    assert decode(text.encode("cp1252")).text == decode(text.encode()).text == text
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("Очередь платежей", "cp1251"), ("数据库备份", "gbk"), ("バックアップ", "shift_jis")]
+    ("text", "encoding"),
+    [
+        ("Очередь платежей", "cp1251"),
+        ("数据库备份", "gbk"),
+        ("バックアップ", "shift_jis"),
+        ("한국어 메모입니다", "euc_kr"),
+    ],
 )
-def test_another_code_page_is_refused_with_its_line_until_it_is_named(text, encoding):
+def test_another_code_page_is_refused_until_it_is_named(text, encoding):
     data = f"# Note\n{text}".encode(encoding)
-    with pytest.raises(Unreadable, match="--encoding") as refusal:
-        whole(decode(data).text)
-    assert refusal.value.line == 2
+    with pytest.raises(Unreadable, match="--encoding"):
+        decode(data)
     assert decode(data, encoding).text.endswith(text)
     assert decode(text.encode(), encoding).text == text
-    rows = rows_of(decode(f'{{"a": "{text}"}}\n{{"a": 2}}'.encode(encoding)).text)
-    assert [row.value or (row.line, "--encoding" in row.fault) for row in rows] == [(1, True), {"a": 2}]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +89,7 @@ def test_another_code_page_is_refused_with_its_line_until_it_is_named(text, enco
     ids=["binary", "cut", "cut-gzip", "huge"],
 )
 def test_what_is_not_text_says_why(tmp_path, monkeypatch, name, data, cause):
-    monkeypatch.setattr(decoding, "MOST_BYTES", 2 << 20)
+    monkeypatch.setattr(files, "MOST_BYTES", 2 << 20)
     with pytest.raises(Unreadable, match=cause):
         read_text(write(tmp_path, {name: data}) / name)
 
@@ -84,7 +97,7 @@ def test_what_is_not_text_says_why(tmp_path, monkeypatch, name, data, cause):
 @given(st.binary())
 def test_any_bytes_give_storable_text_or_a_message(data):
     try:
-        text = whole(decode(data).text)
+        text = decode(data).text
     except Unreadable:
         return
     assert b"\r" not in text.encode()
@@ -107,6 +120,17 @@ def test_a_date_that_could_be_two_days_is_refused():
     for written, cause in {"03/04/2026": "ambiguous", "31/02/2026": "not a real", "soon": "not a time"}.items():
         with pytest.raises(ValueError, match=cause):
             read_date(written)
+
+
+@pytest.mark.parametrize("written", ["March 2026", "25 March", "14:30", "Monday", "25/12/26", "25 Dec 2026 14:30 IST"])
+def test_no_missing_part_of_a_date_is_guessed(written):
+    with pytest.raises(ValueError, match="write it as"):
+        read_date(written)
+
+
+@pytest.mark.parametrize("written", ["Wed Mar 04 2026 14:30:00 GMT+0200", "2026/03/04 12:30", "2026年3月4日 12:30"])
+def test_offsets_and_a_leading_year_are_read_as_written(written):
+    assert read_date(written) == datetime(2026, 3, 4, 12, 30, tzinfo=UTC)
 
 
 @given(st.lists(VALUES, min_size=1, max_size=5))
@@ -219,5 +243,5 @@ def test_faults_of_front_matter_name_their_line_and_lose_no_text(tmp_path):
 def test_only_instructions_and_decisions_in_force_rank_above_reference(tmp_path, name, top, types):
     read, _ = document(tmp_path, name, f"{top}# Locks\nDate: 3 March 2026\n## Context\nRaces.\n## Decision\nLock.")
     assert [read.thought_type(one) for one in read.sections] == types.split()
-    assert ("Decision (superseded)" in read.content(read.sections[2])) == ("superseded" in top)
+    assert ("Decision (superseded)" in read.content(read.sections[2], name)) == ("superseded" in top)
     assert (read.date == datetime(2026, 3, 3, tzinfo=UTC)) == ("0003" in name)

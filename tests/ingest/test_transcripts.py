@@ -1,50 +1,25 @@
 """Transcripts, in the shapes that Claude Code 2.1 and Codex write."""
 
+import codecs
+import gzip
 import json
-from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_service.hooks.translate import translate
-from memory_service.ingest.transcripts import claude_code, codex
+from memory_service.agents.claude_code import transcript as claude_code
+from memory_service.agents.codex import transcript as codex
+from memory_service.agents.events import Occasion
+from memory_service.agents.records import records_of
+from memory_service.ingest import files, transcripts
+from memory_service.ingest.files import zstd
 from tests.support import hooks
 from tests.support.databases import everything_stored
 from tests.support.files import counts, write
 from tests.support.hooks import REPORT, everything, post, repository
-
-ANSWER = "The lock test passes again: the queue now takes an advisory lock. The retry path is still without a test."
-START = datetime(2026, 3, 3, 9, tzinfo=UTC)
-
-
-def minute(number):
-    return (START + timedelta(minutes=number)).isoformat().replace("+00:00", "Z")
-
-
-def lines(rows, first=0, **shared):
-    """A minute apart."""
-    return "".join(
-        json.dumps(shared | {"timestamp": minute(number), "uuid": f"u-{number}"} | row) + "\n"
-        for number, row in enumerate(rows, first)
-    )
-
-
-def said(role, content, message=None, **fields):
-    return {"type": role, "message": {"role": role, "content": content, **(message or {})}, **fields}
-
-
-def used(call_id, name, given, shown, **fields):
-    result = {"type": "tool_result", "tool_use_id": call_id, "content": shown, "is_error": shown.startswith("Exit")}
-    return said("assistant", [{"type": "tool_use", "id": call_id, "name": name, "input": given}]), said(
-        "user", [result], **fields
-    )
-
-
-def passing(call_id):
-    response = {"stdout": "3 passed", "stderr": "", "interrupted": False}
-    return used(call_id, "Bash", {"command": "pytest"}, "3 passed", toolUseResult=response)
-
+from tests.support.transcripts import ANSWER, called, ended, lines, message, minute, passing, rollout, said, told, used
 
 NOTICE = f"<task-notification><summary>Done</summary><result>{REPORT}</result></task-notification>"
 CLAUDE = [
@@ -58,7 +33,7 @@ CLAUDE = [
     *passing("t-4"),
     {"type": "attachment", "attachment": {"type": "queued_command", "prompt": NOTICE}},
     said("assistant", [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": ANSWER}]),
-    said("user", "This session is being continued. Summary: locks.", isCompactSummary=True),
+    said("user", "This session is being continued from another.\n\nSummary:\nLocks.", isCompactSummary=True),
     said("user", [{"type": "text", "text": "use postgres://app:tr0ub4dor-x9@db.example/shop"}]),
     said("assistant", [{"type": "text", "text": f"Cut off. {ANSWER}"}]),
     said("user", [{"type": "text", "text": "[Request interrupted by user]"}]),
@@ -81,7 +56,7 @@ async def story(api, **filters):
 
 async def test_a_claude_code_session_is_stored_as_its_hooks_would_have(api, ingest, claude, settings):
     folder = write(claude(CLAUDE), {"-shop/memory/MEMORY.md": "A note of an unknown project."})
-    assert counts(await ingest(folder, dry_run=True)) == counts(await ingest(folder)) == {"added": 7}
+    assert counts(await ingest(folder, dry_run=True)) == counts(await ingest(folder)) == {"added": 8}
     assert await story(api) == await story(api, project="north/shop", branch="fix", agent_id="claude-code")
     assert await story(api, session_id="s-1", until=minute(20)) == [
         ("user_prompt", "fix the lock test"),
@@ -90,6 +65,7 @@ async def test_a_claude_code_session_is_stored_as_its_hooks_would_have(api, inge
         ("execution_fact", "Tests passed: pytest"),
         ("dispatch_summary", REPORT),
         ("dispatch_summary", ANSWER),
+        ("hook_event", "Locks."),
         ("user_prompt", "use postgres://app:[REDACTED:password]@db.example/shop"),
     ]
     assert await api.listed() == [ANSWER, REPORT, "Tests passed: pytest\n3 passed"]
@@ -98,7 +74,7 @@ async def test_a_claude_code_session_is_stored_as_its_hooks_would_have(api, inge
 
 async def test_a_transcript_that_grew_or_was_resumed_adds_only_what_is_new(api, ingest, claude):
     await ingest(claude(CLAUDE))
-    assert counts(await ingest(claude([*CLAUDE, *passing("t-5")]))) == {"added": 1, "unchanged": 7}
+    assert counts(await ingest(claude([*CLAUDE, *passing("t-5")]))) == {"added": 1, "unchanged": 8}
     resumed = claude([*CLAUDE[:12], said("user", "and now?", uuid="new")], "s-2.jsonl", sessionId="s-2")
     assert counts(await ingest(resumed))["added"] == 1
     assert await api.listed(kinds="execution_fact", since=minute(19)) == await api.listed(kinds="execution_fact")
@@ -128,40 +104,11 @@ async def test_a_sub_agents_runs_count_and_its_errand_is_no_prompt(api, ingest, 
 
 
 async def test_a_broken_line_is_named_and_stops_no_other(api, ingest, claude):
-    folder = claude([said("user", "one"), said("user", "two", timestamp="soon"), said("user", "three")])
+    folder = claude([said("user", "one"), said("user", "two", timestamp="soon"), said("user", "3 \ud83d")])
     with (folder / "-shop/s-1.jsonl").open("a") as file:
         file.write('{"type": "user", "mess')
     assert [error.line for error in (await ingest(folder)).errors] == [2, 4]
-    assert [text for _, text in await story(api)] == ["one", "three"]
-
-
-def item(kind, **fields):
-    return {"type": "response_item", "payload": {"type": kind, **fields}}
-
-
-def told(kind, **fields):
-    return {"type": "event_msg", "payload": {"type": kind, **fields}}
-
-
-def called(call_id, name, given, output, **fields):
-    call = item("function_call", call_id=call_id, name=name, arguments=json.dumps(given), **fields)
-    return call, item("function_call_output", call_id=call_id, output=output)
-
-
-def rollout(rows, **meta):
-    git = {"branch": "fix", "repository_url": "https://example.org/north/shop.git"}
-    return lines([{"type": "session_meta", "payload": {"id": "c-1", "cwd": "/gone", "git": git} | meta}, *rows])
-
-
-def ended(call_id, output, code):
-    command = {"id": call_id, "command": ["/bin/bash", "-lc", "pytest"], "aggregated_output": output, "exit_code": code}
-    return told(
-        "item_completed", item={"type": "CommandExecution", "status": "failed" if code else "completed"} | command
-    )
-
-
-def message(role, text):
-    return item("message", role=role, content=[{"type": "input_text", "text": text}])
+    assert [text for _, text in await story(api)] == ["one", "3 \ufffd"]
 
 
 @pytest.mark.parametrize("history", ["legacy", "paginated"])
@@ -207,6 +154,38 @@ async def test_a_codex_session_is_read_in_either_kind_of_history(api, ingest, tm
     assert counts(await ingest(folder)) == {"unchanged": 6}
 
 
+@pytest.mark.parametrize(
+    ("suffix", "pack"), [(".gz", gzip.compress), (".zst", zstd.compress), ("", codecs.BOM_UTF8.__add__)]
+)
+async def test_a_transcript_is_streamed_whatever_its_size_and_packing(api, ingest, tmp_path, monkeypatch, suffix, pack):
+    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    monkeypatch.setattr(transcripts, "_RECORDS_AT_A_TIME", 2)
+    text = rollout([told("user_message", message=word) for word in ("go", "on", "go", "go", "on")])
+    folder = write(tmp_path, {f"rollout.jsonl{suffix}": pack(text.replace("\n", "\r\n").encode())})
+    assert counts(await ingest(folder)) == {"added": 5}
+    assert counts(await ingest(folder, dry_run=True)) == {"unchanged": 5}
+    assert [text for _, text in await story(api)] == ["go", "on", "go", "go", "on"]
+
+
+async def test_what_the_first_release_stored_from_hooks_gains_only_what_it_lacked(api, ingest, claude):
+    """Its records have no ids of calls, its prompts have wrappers, and it made no result of a background run."""
+    prompt = f"<system_instruction>{'Work here. ' * 500}</system_instruction>\nfix it"
+    end = "<task-notification><task-id>b1</task-id><status>failed</status><summary>Ended</summary></task-notification>"
+    rows = [
+        said("user", prompt),
+        *passing("t-1"),
+        *used("t-2", "Bash", {"command": "mypy"}, "Running", toolUseResult={"stdout": "", "backgroundTaskId": "b1"}),
+        said("user", end),
+        said("assistant", ANSWER),
+    ]
+    old = [(0, "prompt", prompt), (2, "result", "Tests passed: pytest"), (4, "event", "PostToolUse: Bash mypy")]
+    for number, sort, content in [*old, (6, "handoff", ANSWER)]:
+        await api.note(content, kind=None, thought_type=sort, session_id="s-1", occurred_at=minute(number + 0.1))
+    assert counts(await ingest(claude(rows))) == {"added": 1, "unchanged": 4}
+    (added,) = [one for one in await everything(api) if one["source"]]
+    assert (added["metadata"]["call_id"], added["metadata"]["outcome"]) == ("t-2", "failure")
+
+
 def places_in(value):
     children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     return [place for key, child in children for place in ((value, key), *places_in(child))]
@@ -220,5 +199,5 @@ def test_a_field_of_any_other_type_breaks_no_reader(data):
     places = [place for row in rows for place in places_in(row)]
     for holder, key in data.draw(st.lists(st.sampled_from(places), min_size=1, max_size=9)):
         holder[key] = data.draw(st.sampled_from([None, 7, True, "", "x", [], [[]], {}, {"type": []}]))
-    for event in reader.events_of(enumerate(rows, 1)):
-        assert all(fields["content"] for fields in translate(reader.AGENT, event.payload))
+    for entry in reader.entries_of(enumerate(rows, 1), Path("s.jsonl")):
+        assert all(fields["content"] for fields in records_of(Occasion("a", entry.name, "s"), entry.events))

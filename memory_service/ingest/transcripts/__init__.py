@@ -1,1 +1,0 @@
-"""Agents' transcripts, read as the hook events that their sessions would have sent."""
