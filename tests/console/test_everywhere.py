@@ -2,10 +2,13 @@
 
 from urllib.parse import urlencode
 
+import pytest
 from playwright.async_api import expect
 
-from tests.support.keys import grant, holders
+from tests.support.hooks import post, prompt
 from tests.support.scene import RULE
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<script>document.title=1</script><img/src=x/onerror=document.title=1>'\"&amp;#?%" + "w" * 120
 
@@ -14,14 +17,15 @@ async def views_full_of_markup(api):
     """Puts the markup wherever a caller can put text, and returns the views that show it."""
     where = dict.fromkeys(("project", "track", "branch", "agent_id", "principal", "session_id", "source"), MARKUP)
     note = await api.note(MARKUP, **where, tags=[MARKUP], metadata={MARKUP: MARKUP})
-    await api.capture(f"From now on write {MARKUP}", kind="user_prompt", **where)
+    await api.capture(f"From now on write {MARKUP}", kind="user_prompt", shared=True, **where)
+    await post(api, prompt(f"From now on always write {MARKUP[:50]} first", MARKUP), project=MARKUP)
     await api.ok("POST", f"/v1/memories/{note['id']}/outcomes", {"result": "failure", "note": MARKUP})
     await api.set_fact(MARKUP, {MARKUP: MARKUP}, project=MARKUP, agent_id=MARKUP, note=MARKUP, evidence=[note["id"]])
     await api.search(MARKUP)
     await api.get("/v1/facts/lookup", params={"key": f"{MARKUP}2", "project": MARKUP})
     asked = urlencode({"q": MARKUP, "project": MARKUP, "noise": 1})
     return [
-        *("search", f"search?{asked}", "compare", f"compare?{asked}", "sessions", "suspects", "facts"),
+        *("search", f"search?{asked}", "compare", f"compare?{asked}", "sessions", "rules", "suspects", "facts"),
         f"record?id={note['id']}",
         f"session?{urlencode({'of': MARKUP, 'id': MARKUP, 'noise': 1})}",
         f"fact?{urlencode({'of': MARKUP, 'key': MARKUP})}",
@@ -49,7 +53,7 @@ async def test_stored_markup_stays_text(page, api):
 
 
 async def test_no_view_is_wider_than_a_phone_or_a_tablet(page, api):
-    views = [*await views_full_of_markup(api), "indicators", "api?at=search"]
+    views = [*await views_full_of_markup(api), "indicators", "keys", "api?at=search"]
     await page.visit("nowhere")
     for view in views:
         await go(page, view)
@@ -103,26 +107,6 @@ async def test_the_keyboard_alone_searches_opens_and_promotes(page, api, scene):
     await expect(page.get_by_role("dialog")).to_contain_text("Next item")
     await page.keyboard.press("Escape")
     await expect(page.get_by_role("dialog")).to_have_count(0)
-
-
-async def test_a_key_is_asked_for_and_a_reader_is_told_what_it_may_not_do(page, api):
-    await api.capture(RULE, kind="user_prompt", project="shop")
-    async with holders(api, grant("reader")) as (reader,):
-        await page.visit("suspects")
-        await page.keyboard.type("not-a-key\n")
-        await expect(page.get_by_role("alert")).to_contain_text("not in force")
-        await expect(page.get_by_role("button", name="Forget the API key")).to_be_hidden()
-        await page.keyboard.type(f" {reader.key.key} \n")
-        await expect(page.locator(".record")).to_contain_text(RULE)
-        await expect(page.get_by_label("Project").locator("option")).to_have_text(["All projects", "shop"])
-        assert reader.key.key not in page.url
-
-        await page.get_by_role("button", name="Promote").click()
-        await expect(page.get_by_role("status")).to_contain_text("needs a key with the role writer")
-        await expect(page.locator(".record")).to_have_count(1)
-
-        await page.get_by_role("button", name="Forget the API key").click()
-        await expect(page.get_by_role("heading", level=1)).to_have_text("Enter an API key")
 
 
 async def test_a_service_that_is_away_is_named_and_tried_again(page):

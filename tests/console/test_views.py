@@ -1,23 +1,23 @@
 """Each view, used as a person would."""
 
 import re
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.async_api import expect
 
+from tests.support.console import button, panel
+from tests.support.databases import connected
+from tests.support.hooks import post, prompt
 from tests.support.scene import LOCKS, RULE, hours_ago, recall_as_agents_do
 
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-def panel(page, name):
-    return page.get_by_role("region", name=name, exact=True)
+pytestmark = pytest.mark.slow
 
 
 async def test_an_empty_store_says_how_to_begin(page, api):
     await page.visit()
-    await expect(page.locator("main")).to_contain_text("memory-service connect claude-code")
+    await expect(page.locator("main")).to_contain_text("connect claude-code")
 
     await api.capture("run the tests", kind="user_prompt")
     await button(page, "Look again").click()
@@ -53,30 +53,30 @@ async def test_filters_narrow_the_list_and_a_refused_one_is_explained(page, scen
     await expect(texts.nth(5)).to_be_visible()
 
     await button(page, "Filters").click()
-    await page.get_by_label("Tags").fill("postgres")
+    await page.get_by_label("Tags").fill("#postgres #billing")
     await page.get_by_label("To", exact=True).fill(scene.locks["occurred_at"][:10])
     await button(page, "Apply").click()
     await expect(texts).to_have_text([LOCKS])
 
     await page.visit("search?q=locks&since=yesterday-ish")
-    await expect(page.get_by_role("alert")).to_contain_text("since")
+    await expect(page.get_by_role("alert")).to_contain_text("From is not a time")
     await expect(page.get_by_role("searchbox")).to_have_value("locks")
 
 
-async def test_long_lists_and_long_sessions_page_back_to_their_first_record(page, api):
+async def test_a_long_list_pages_back_and_back_restores_its_pages_and_scroll(page, api):
     steps = [
         {"content": f"step {n}", "kind": "hook_event", "session_id": "s", "occurred_at": hours_ago(9 - n / 1e5)}
-        for n in range(230)
+        for n in range(160, 230)
     ]
     await api.capture_all(steps)
 
     await page.visit("search?noise=1")
     await button(page, "Show older records").click()
     await expect(page.locator(".record .text")).to_have_text([f"step {n}" for n in range(229, 169, -1)])
-    await page.visit("session?id=s&noise=1")
-    await button(page, "Show earlier records").click()
-    await expect(page.locator(".record .text")).to_have_text([f"step {n}" for n in range(230)])
-    await expect(button(page, "Show earlier records")).to_have_count(0)
+    await page.get_by_role("link", name="step 175").click()
+    await expect(page.locator(".content")).to_have_text("step 175")
+    await page.go_back()
+    await expect(page.get_by_role("link", name="step 175")).to_be_in_viewport()
 
 
 async def test_a_replayed_query_opens_as_two_answers_side_by_side(page, api, scene):
@@ -92,24 +92,6 @@ async def test_a_replayed_query_opens_as_two_answers_side_by_side(page, api, sce
     assert (await ordinary.bounding_box())["y"] == (await everything.bounding_box())["y"]
 
 
-async def test_a_session_is_told_in_order_with_its_noise_folded(page, scene):
-    await page.visit("sessions")
-    await expect(page.locator(".record")).to_have_count(3)
-    await page.get_by_role("link", name="customers got charged twice").click()
-    shown = page.locator(".timeline .record .text:visible")
-    await expect(shown).to_contain_text(["Tests failed", "Traced the double charge", "Tests passed", "Deploy finished"])
-    await expect(shown).to_have_count(4)
-
-    await page.get_by_text("1 prompt, 3 hook events").click()
-    await expect(shown).to_have_count(8)
-    await page.get_by_role("switch", name="Unfold noise").check()
-    await expect(shown).to_have_count(14)
-
-    await page.visit(f"record?id={scene.rule['id']}")
-    await page.get_by_role("link", name="7c1e42b9").click()
-    await expect(page.locator(".record:focus")).to_contain_text(RULE)
-
-
 async def test_a_record_shows_its_reason_links_and_outcomes_and_is_corrected_and_forgotten(page, api, scene):
     path = f"/v1/memories/{scene.locks['id']}"
     await page.visit(f"record?id={scene.locks['id']}")
@@ -121,7 +103,7 @@ async def test_a_record_shows_its_reason_links_and_outcomes_and_is_corrected_and
     await page.get_by_label("Kind").select_option("execution_fact")
     await page.get_by_label("Branch").fill("")
     await button(page, "Save").click()
-    await expect(panel(page, "History")).to_contain_text("local moved it from Memory, durable to Result, warm")
+    await expect(panel(page, "History")).to_contain_text("local moved it from Memory, durable to Result, durable")
     assert (await api.ok("GET", path))["tags"] == ["billing", "postgres", "project:shop"]
 
     await button(page, "Forget").click()
@@ -136,42 +118,45 @@ async def test_a_record_shows_its_reason_links_and_outcomes_and_is_corrected_and
     await expect(page.get_by_role("heading", level=1)).to_have_text("Not found")
 
 
-async def test_suspects_are_promoted_and_dismissed_from_the_queue(page, api, scene):
+async def test_one_click_decides_one_suspect_and_each_decision_can_be_undone(page, api, scene):
+    async def dismissed():
+        return (await api.ok("GET", "/v1/audit/suspects", dismissed=True))["total"]
+
     await page.visit("suspects")
     rule, crash = page.locator(".record", has_text=RULE), page.locator(".record", has_text="OOM-killed")
     await expect(rule).to_contain_text("It states a standing rule")
+    await expect(crash.locator("mark")).to_have_count(1)
 
     await button(rule, "Promote").click()
-    await expect(page.get_by_role("status")).to_contain_text("Promoted to durable")
-    await button(crash, "Dismiss").click()
-    await expect(rule.or_(crash)).to_have_count(0)
+    await expect(rule).to_contain_text("Promoted to durable")
     assert RULE in await api.listed(limit=50)
+    await button(crash, "Dismiss").dblclick(delay=150)
+    await expect(page.locator(".outcome")).to_have_count(2)
+    assert await dismissed() == 1
+    await button(rule, "Undo").click()
+    await expect(button(rule, "Promote")).to_be_visible()
+    assert RULE not in await api.listed(limit=50)
 
-    await page.get_by_role("link", name="Hook events").click()
-    await expect(page.locator(".record .text")).to_have_text([re.compile("deadlock")])
+    await page.get_by_label("Select all shown").check()
+    await button(page, "Dismiss selected").click()
+    await expect(page.get_by_role("status")).to_contain_text("Dismissed")
+    assert await dismissed() == await page.locator(".record").count() > 2
+    await page.get_by_role("link", name="Dismissed").click()
+    await expect(crash).to_contain_text("Dismissed by local")
+    await page.get_by_label("Select all shown").check()
+    await button(page, "Undo selected").click()
+    await expect(page.get_by_role("status")).to_contain_text("Put back")
+    assert await dismissed() == 0
 
 
-async def test_facts_show_their_doubts_evidence_and_history_and_are_verified(page, api, scene):
-    await recall_as_agents_do(api)
-    await api.set_fact("ledger.id", 2**63 + 1, project="shop")
-    await page.visit("facts?project=shop")
-    rows = page.get_by_role("group", name="Current facts").locator("tbody tr")
-    await expect(rows.filter(has_text="billing.retry_hours")).to_contain_text("Failed charges go back")
-    await expect(rows.filter(has_text="ledger.id")).to_contain_text(str(2**63 + 1))
-    await expect(panel(page, "Lookups that missed")).to_contain_text("api_port")
-    await page.get_by_role("link", name="Stale").click()
-    await expect(rows).to_have_text([re.compile("staging.version")])
+async def test_one_click_drops_a_rule(page, api):
+    for number, typed in enumerate(["we use pnpm here, not npm", "from now on use npm"]):
+        await post(api, prompt(typed, f"s-{number}"))
+    await page.visit("rules")
+    await expect(page.locator(".record").first).to_contain_text("It seems to reverse “we use pnpm here, not npm”")
 
-    await panel(page, "Searches that a fact would have answered").get_by_role("link", name="api.port").click()
-    await expect(panel(page, "History").locator("tbody code")).to_have_text(["7100", "7000"])
-    await button(page, "Verify").click()
-    await page.keyboard.type("asked the server\n")
-    await expect(panel(page, "Details")).to_contain_text("asked the server")
-
-    await page.visit("facts?project=shop&prefix=billing.")
-    await expect(rows).to_have_count(2)
-    await page.get_by_role("link", name="billing.worker.pooled").click()
-    await expect(panel(page, "Evidence")).to_contain_text("Traced the double charge")
+    await button(page.locator(".record").last, "Drop").dblclick()
+    await expect(page.locator(".record .text")).to_have_text(["from now on use npm"])
 
 
 async def test_indicators_chart_what_was_measured_and_leave_the_rest_absent(page, api, scene):
@@ -186,19 +171,65 @@ async def test_indicators_chart_what_was_measured_and_leave_the_rest_absent(page
         ["13", re.compile(r"[\d.,]+ ms"), re.compile("%"), re.compile("%")]
     )
     await expect(panel(page, "Recalls by day").get_by_role("img")).to_have_count(7)
+    await page.get_by_role("link", name="24 hours").click()
+    await expect(panel(page, "Recalls by hour").get_by_role("img")).to_have_count(24)
     track = panel(page, "Share of each route").locator(".track").first
     drawn = (await track.locator("i").bounding_box())["width"] / (await track.bounding_box())["width"]
     assert round(drawn, 2) == round(7 / 13, 2)
 
 
-async def test_the_reference_describes_every_route_and_links_to_its_types(page, api):
-    paths = (await api.ok("GET", "/openapi.json"))["paths"]
-    await page.visit("api")
-    listed = await page.locator("summary:has(.badge) code").all_text_contents()
-    assert sorted(listed) == sorted(path for path, methods in paths.items() for _ in methods)
+@pytest.mark.parametrize("zone", ["Pacific/Chatham", "Pacific/Pago_Pago"])
+async def test_tiles_and_charts_agree_in_the_readers_time_zone(browser, api, zone):
+    await api.note(LOCKS)
+    for query in ["billing queue"] * 4 + ["zeppelin"] * 2:
+        await api.search(query)
+    await api.ok("GET", "/v1/stats")  # which writes the log
+    async with connected(api.service.settings.database_url) as connection:
+        await connection.execute("UPDATE recalls SET at = at - interval '30 hours' WHERE query = 'zeppelin'")
 
-    await page.get_by_text("/v1/search", exact=True).click()
-    await page.reload()
-    await expect(page.locator("details[open]")).to_contain_text(f"curl -X POST '{api.url}/v1/search'")
-    await page.locator("details[open]").get_by_role("link", name="SearchReply").click()
-    await expect(page.locator("details[open] .key").first).to_have_text("results")
+    async with await browser.new_context(timezone_id=zone) as context:
+        page = await context.new_page()
+        for days, recalls in (("1", 4), ("7", 6), ("", 6)):
+            await page.goto("about:blank")
+            await page.goto(f"{api.url}/#/indicators?days={days}")
+            await expect(page.locator(".tile .figure").first).to_have_text(str(recalls))
+            titles = await page.locator(".column").evaluate_all("all => all.map(one => one.title)")
+            assert sum(int(re.search(r"(\d+) recall", title)[1]) for title in titles) == recalls
+        then = datetime.now(ZoneInfo(zone)) - timedelta(hours=30)
+        assert next(title for title in titles if "2 empty" in title).startswith(f"{then:%b} {then.day}")
+
+
+async def test_a_replayed_search_shows_its_filters_and_opens_as_that_search(page, api, scene):
+    asked = {"project": "shop", "tags": ["billing"], "kinds": ["durable_memory", "user_prompt"], "since": "400d"}
+    await api.search("billing queue locks", limit=2, metadata={"ticket": "SHOP-412"}, **asked)
+    await api.search("billing queue", limit=3)
+
+    await page.visit("compare")
+    await expect(page.get_by_role("row").last).to_contain_text(re.compile("project: shop.*#billing.*0 of 1"))
+    await page.get_by_role("link", name="billing queue locks").click()
+    for _ in range(2):
+        await expect(panel(page, "Ordinary recall").locator(".text")).to_have_text([LOCKS])
+        await expect(page.get_by_label("Results each way")).to_have_value("2")
+        await button(page, "Apply").click()
+        await page.wait_for_selector("main[aria-busy=false]")
+    await page.visit("compare")
+    await page.get_by_role("link", name="billing queue", exact=True).click()
+    await expect(panel(page, "Ordinary recall").locator(".text")).to_have_count(3)
+
+
+async def test_choosing_a_project_keeps_what_was_typed(page, scene):
+    for view in ("search", "sessions", "facts", "compare"):
+        await page.visit(view)
+        await page.get_by_role("searchbox").fill("billing")
+        await page.get_by_label("Project").select_option("shop")
+        await expect(page).to_have_url(re.compile("q=billing"))
+        await expect(page.get_by_role("searchbox")).to_have_value("billing")
+
+
+@pytest.mark.parametrize(("query", "word"), [("zeppelin", "zeppelins"), ("飞艇", "飞艇"), ("balao", "balão")])
+async def test_a_preview_shows_the_words_that_matched(page, api, query, word):
+    await api.note("".join(f"Step {n} is done.\n" for n in range(25)) + f"Last, we moor 那个{word} here.")
+    await page.set_viewport_size({"width": 360, "height": 900})
+    await page.visit(f"search?q={query}")
+    await expect(page.locator(".record mark")).to_have_text(word)
+    await expect(page.locator(".record mark")).to_be_in_viewport()

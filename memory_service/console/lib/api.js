@@ -1,6 +1,9 @@
 // The public API. Paths are relative, so the console also works below a proxy's prefix.
 
+import { inPageWords } from "./refusals.js";
+
 const KEY = "memory-service.key";
+const STORED = new Set(["value", "metadata"]);
 
 export class Refusal extends Error {
   constructor(status, code, detail) {
@@ -17,7 +20,8 @@ export const key = {
 };
 
 export function get(path, params = {}) {
-  const query = new URLSearchParams(given(params)).toString();
+  const asText = ([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : value];
+  const query = new URLSearchParams(Object.entries(given(params)).map(asText)).toString();
   return send("GET", query ? `${path}?${query}` : path);
 }
 
@@ -31,6 +35,7 @@ export function memoryPath(id, part = "") {
 
 export async function send(method, path, body) {
   const headers = { "Memory-Purpose": "investigation" }; // looking at the indicators must not move them
+  headers["Memory-Time-Zone"] = ownZone();
   if (key.get()) headers.Authorization = `Bearer ${key.get()}`;
   if (body) headers["Content-Type"] = "application/json";
   let response, text;
@@ -40,18 +45,33 @@ export async function send(method, path, body) {
   } catch {
     throw new Refusal(0, "unreachable", "The service does not answer. Is `memory-service serve` running?");
   }
-  const reply = /json/.test(response.headers.get("Content-Type")) && text ? JSON.parse(text, exactly) : null;
+  const reply = /json/.test(response.headers.get("Content-Type")) && text ? parsed(text) : null;
   if (response.ok) return reply;
-  throw new Refusal(response.status, reply?.code, reply?.detail ?? `The service answered ${response.status}.`);
+  const message = reply?.detail ? inPageWords(reply) : `The service answered ${response.status}.`;
+  throw new Refusal(response.status, reply?.code, message);
+}
+
+/** Its name, then its offset for a service that does not know the name. */
+function ownZone() {
+  const minutes = -new Date().getTimezoneOffset();
+  const clock = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return `${Intl.DateTimeFormat().resolvedOptions().timeZone}, ${minutes < 0 ? "-" : "+"}${clock}`;
 }
 
 function given(fields) {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value != null && value !== ""));
 }
 
-/** A fact may hold an integer that a JavaScript number would round. */
-function exactly(_, value, context) {
-  return Math.abs(typeof value === "number" && value) > Number.MAX_SAFE_INTEGER && context
-    ? JSON.rawJSON(context.source)
-    : value;
+/** What a caller stored keeps its digits: JavaScript would round a long number, and show 2.0 as 2. */
+function parsed(text) {
+  const asWritten = (_, value, context) =>
+    typeof value === "number" && context && String(value) !== context.source ? JSON.rawJSON(context.source) : value;
+  const counted = (node) => {
+    if (JSON.isRawJSON?.(node)) return Number(node.rawJSON);
+    for (const name of node && typeof node === "object" ? Object.keys(node) : []) {
+      if (!STORED.has(name)) node[name] = counted(node[name]);
+    }
+    return node;
+  };
+  return counted(JSON.parse(text, asWritten));
 }

@@ -25,20 +25,3 @@ export function fill(element, ...children) {
 export function prose(text) {
   return text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 }
-
-/** The text, with each word that begins like a word of the query marked. */
-export function marked(text, query) {
-  const words = (query.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu) ?? []).filter((word) => !FILLERS.has(word));
-  if (!words.length) return text;
-  const stems = words
-    .slice(0, 32)
-    .map((word) => (word.length > 4 ? word.slice(0, 64).replace(/(ing|ed|s)$/, "") : word));
-  const pattern = new RegExp(`(?<![\\p{L}\\p{N}])((?:${stems.join("|")})\\p{L}{0,4})(?!\\p{L})`, "iu");
-  return text.split(pattern).map((part, index) => (index % 2 ? h("mark", part) : part));
-}
-
-const FILLERS = new Set(
-  "the and for are was not you our how why who what when where which does did with that this from have can should".split(
-    " ",
-  ),
-);

@@ -37,10 +37,27 @@ export const counted = (count, one, many = `${one}s`) => `${number(count)} ${cou
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 export const json = (value, indent) => JSON.stringify(value, null, indent);
 
-export function day(moment, timeZone) {
+export const through = ({ agent_id }) => (agent_id === "unknown-agent" ? "" : ` through ${agent_id}`);
+
+export const shownTags = (tags) => tags.map((tag) => `#${tag}`).join(" ");
+
+/** Tags as they are shown, or with commas between them. */
+export function typedTags(text) {
+  const tags = text.trim().split(text.trim().startsWith("#") ? /,?\s+|,(?=#)/ : /,|\s+(?=#)/);
+  return tags.map((tag) => tag.trim().replace(/^#|,$/g, "")).filter(Boolean);
+}
+
+export function day(moment) {
   const date = new Date(moment);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
-  return date.toLocaleDateString("en", { day: "numeric", month: "short", year, timeZone });
+  return date.toLocaleDateString("en", { day: "numeric", month: "short", year });
+}
+
+/** When a day such as 2026-04-03 begins for the reader. Any other text is left for the service to read. */
+export function midnight(text, daysLater = 0) {
+  const date = new Date(`${text}T00:00`);
+  date.setDate(date.getDate() + daysLater);
+  return !/^\d{4}-\d\d-\d\d$/.test(text) || Number.isNaN(+date) ? text : date.toISOString();
 }
 
 export const clock = (moment) => new Date(moment).toLocaleTimeString("en-GB", { timeStyle: "short" });

@@ -5,9 +5,10 @@ export function current() {
   return { view: view || "search", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-/** The chosen project comes along, unless `params` names another. */
+/** The chosen project and users come along, unless `params` names others. */
 export function href(view, params = {}) {
-  const given = Object.entries({ project: current().params.project, ...params }).filter(([, value]) => value);
+  const { project, users } = current().params;
+  const given = Object.entries({ project, users, ...params }).filter(([, value]) => value);
   return `#/${view}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
 }
 

@@ -30,7 +30,7 @@ export function ask({ title, body, confirm, tone = "primary", submit }) {
       await submit(Object.fromEntries(new FormData(form)));
       dialog.close();
     };
-    run(form, work, (refusal) => fill(refused, notice("bad", "alert", prose(refusal.message))));
+    run(form, work, (refusal) => fill(refused, notice("bad", "alert", [prose(refusal.message), refusal.more])));
   };
   const buttons = [
     h("button.button", { type: "button", onclick: () => dialog.close() }, confirm ? "Cancel" : "Close"),
@@ -40,14 +40,7 @@ export function ask({ title, body, confirm, tone = "primary", submit }) {
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
   document.body.append(dialog);
   dialog.showModal();
-}
-
-/** A list's next page. `load` resolves to whether there is yet another. */
-export function more(label, load) {
-  const button = action("button.button.more", label, async () => {
-    if (!(await load())) button.remove();
-  });
-  return button;
+  return dialog;
 }
 
 async function run(element, work, onRefusal) {

@@ -1,9 +1,7 @@
 // Charts made of plain elements: they follow the theme and the width, and their figures are text.
 
 import { h } from "../lib/dom.js";
-import { counted, day, number } from "../lib/format.js";
-
-const DAY_MILLISECONDS = 86_400_000;
+import { counted, number } from "../lib/format.js";
 
 /** Rows of `{label, value, text, tone, beyond}`. `beyond` is a larger value, drawn paler. A null value has no bar. */
 export function bars(rows, most = Math.max(...rows.map((row) => row.beyond ?? row.value ?? 0))) {
@@ -19,32 +17,17 @@ export function bars(rows, most = Math.max(...rows.map((row) => row.beyond ?? ro
   return h("dl.bars", rows.map(row));
 }
 
-/** Recalls on each UTC day, for a week at least and `mostDays` at most, up to today. */
-export function dailyColumns(days, mostDays = 60) {
-  const byDay = new Map(days.map((one) => [Date.parse(one.day), one]));
-  const today = Date.now() - (Date.now() % DAY_MILLISECONDS);
-  const last = Math.max(today, ...byDay.keys());
-  const length = Math.min(Math.max((last - Math.min(...byDay.keys())) / DAY_MILLISECONDS + 1, 7), mostDays);
-  const dates = Array.from({ length }, (_, index) => last - (length - 1 - index) * DAY_MILLISECONDS);
-  const top = roundedUp(Math.max(...dates.map((date) => byDay.get(date)?.recalls ?? 0)));
-  const column = (date) => {
-    const { recalls = 0, empty = 0 } = byDay.get(date) ?? {};
-    const title = `${day(date, "UTC")}: ${counted(recalls, "recall")}, ${number(empty)} empty`;
+/** Each of `periods` is `{label, recalls, empty}`. */
+export function columns(periods) {
+  const top = roundedUp(Math.max(...periods.map(({ recalls }) => recalls)));
+  const column = ({ label, recalls, empty }) => {
+    const title = `${label}: ${counted(recalls, "recall")}, ${number(empty)} empty`;
     const parts = [h("i.caution", { "--share": empty / top }), h("i", { "--share": (recalls - empty) / top })];
     return h("span.column", { title, role: "img", "aria-label": title }, parts);
   };
-  return h(
-    "div.daily",
-    h(
-      "div.scale",
-      [top, top / 2, 0].map((value) => h("span", number(value))),
-    ),
-    h("div.plot", dates.map(column)),
-    h(
-      "div.dates",
-      [dates[0], last].map((date) => h("span", day(date, "UTC"))),
-    ),
-  );
+  const scale = [top, top / 2, 0].map((value) => h("span", number(value)));
+  const ends = [...new Set([periods[0], periods.at(-1)])].map(({ label }) => h("span", label));
+  return h("div.daily", h("div.scale", scale), h("div.plot", periods.map(column)), h("div.dates", ends));
 }
 
 export function legend(entries) {

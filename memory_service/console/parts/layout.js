@@ -5,8 +5,8 @@ import { h, prose } from "../lib/dom.js";
 import { changed, reload } from "../lib/route.js";
 import { icon } from "./icons.js";
 
-export function heading(title, lead, ...actions) {
-  return h("header.heading", h("div", h("h1", title), lead && h("p", lead)), h("div.actions", actions));
+export function heading(title, summary, ...actions) {
+  return h("header.heading", h("div", h("h1", title), summary && h("p", summary)), h("div.actions", actions));
 }
 
 export function panel(title, remark, ...body) {
@@ -79,7 +79,7 @@ export function table(name, columns, rows) {
     "div.scrolls",
     { role: "group", "aria-label": name, tabindex: 0 },
     h(
-      "table",
+      "table.rows",
       h("thead", h("tr", head)),
       h(
         "tbody",
@@ -100,8 +100,8 @@ export function tabs(label, name, chosen, choices) {
   return h("nav.tabs", { "aria-label": label }, choices.map(tab));
 }
 
-export function command(text) {
-  return h("div.command", h("pre", { tabindex: 0 }, text), copier(text, "Copy the command"));
+export function command(text, label = "Copy the command") {
+  return h("div.command", h("pre", { tabindex: 0 }, text), copier(text, label));
 }
 
 /** Browsers offer the clipboard only on HTTPS and on this machine. */

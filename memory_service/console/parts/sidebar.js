@@ -1,10 +1,11 @@
-// The frame around every view: the sections, the project, and the state of the service.
+// The frame around every view: the sections, the project, who is signed in, and the state of the service.
 
 import { get, key } from "../lib/api.js";
+import { inTeam, may, me } from "../lib/caller.js";
 import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
-import { changed, go, href } from "../lib/route.js";
-import { options } from "./forms.js";
+import { changed, current, go, href, reload } from "../lib/route.js";
+import { options, toggle } from "./forms.js";
 import { icon } from "./icons.js";
 import { showShortcuts } from "./keyboard.js";
 
@@ -12,23 +13,21 @@ const SECTIONS = {
   search: "Search",
   compare: "Compare",
   sessions: "Sessions",
+  rules: "Rules",
   suspects: "Suspects",
   facts: "Facts",
   indicators: "Indicators",
+  keys: "Keys",
   api: "API",
 };
 const THEME = "memory-service.theme";
-const FRESH_MILLISECONDS = 30_000;
 
 const picker = h("select", { id: "project", "aria-label": "Project" });
 const links = h("nav.sections", { "aria-label": "Sections" });
 const state = h("p.state");
-const signOut = tool("key", "Forget the API key", () => {
-  key.drop();
-  location.reload();
-});
-let projects = [];
-let surveyedAt = 0;
+const everyone = h("div.everyone");
+const who = h("div.who");
+let known = { caller: null, projects: [], hasUsers: false };
 
 export function mountSidebar() {
   const brand = h(
@@ -38,39 +37,78 @@ export function mountSidebar() {
     h("span", "memory-service"),
   );
   const tools = [
-    signOut,
     tool("keyboard", "Keyboard shortcuts", showShortcuts),
     tool("theme", "Switch light and dark", switchTheme),
   ];
-  fill(document.getElementById("sidebar"), brand, picker, links, h("footer", state, tools));
-  signOut.hidden = true;
-  addEventListener("drawn", () => (signOut.hidden = !key.get()));
+  fill(document.getElementById("sidebar"), brand, picker, everyone, links, who, h("footer", state, tools));
+  picker.hidden = true;
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 }
 
-export function updateSidebar(section, view, project = "") {
+export function updateSidebar(section) {
   const link = ([name, label]) =>
     h("a", { href: href(name), "aria-current": name === section && "page" }, icon(name), label);
-  const showProjects = () => {
-    const names = [...new Set([...projects, project])].filter(Boolean);
-    fill(picker, options([["", "All projects"], ...names.map((name) => [name, name])], project));
-  };
+  const offered = Object.entries(SECTIONS).filter(([name]) => name !== "keys" || may("admin"));
   // One record, session or fact is in one project, so choosing another leads back to the list.
   picker.onchange = () =>
-    go(view === section ? changed({ project: picker.value }) : href(section, { project: picker.value }));
-  fill(links, Object.entries(SECTIONS).map(link));
-  showProjects();
+    current().view === section ? choose({ project: picker.value }) : go(href(section, { project: picker.value }));
+  fill(links, offered.map(link));
+  if (!me || known.caller !== key.get()) known = { caller: key.get(), projects: [], hasUsers: false };
+  showCaller();
+  showScope();
   showHealth();
-  survey().then((renewed) => renewed && showProjects());
+  if (me) survey();
 }
 
-/** Counting reads the whole store, so it is not done for each view, and no view waits for it. */
+/** What was typed into the page's search form, and not sent yet, comes along. */
+function choose(scope) {
+  const form = document.querySelector("#view form[role=search]");
+  go(changed({ ...(form && Object.fromEntries(new FormData(form))), ...scope }));
+}
+
+/** No view waits for this. */
 async function survey() {
-  if (projects.length && Date.now() - surveyedAt < FRESH_MILLISECONDS) return false;
-  surveyedAt = Date.now();
-  const stats = await get("v1/stats", { since: new Date().toISOString() }).catch(() => null);
-  projects = Object.keys(stats?.records.by_project ?? {});
-  return true;
+  const asked = known;
+  const replies = await Promise.all([get("v1/projects"), may("admin") && get("v1/users", { limit: 2 })]).catch(
+    () => null,
+  );
+  if (!replies || asked !== known) return;
+  const [projects, users] = replies;
+  known.projects = projects.results.map(({ name }) => name);
+  known.hasUsers = Boolean(users) && users.results.some(({ user_id }) => user_id !== me.user_id);
+  showScope();
+}
+
+function showScope() {
+  const { project = "", users } = current().params;
+  const names = me ? [...new Set([...known.projects, ...(me.projects ?? []), project])].filter(Boolean) : [];
+  fill(picker, options([["", "All projects"], ...names.map((name) => [name, name])], project));
+  picker.hidden = !me;
+  const onchange = (event) => choose({ users: event.target.checked && "all" });
+  if (!may("admin") || !(known.hasUsers || users)) fill(everyone);
+  else if (everyone.firstChild) everyone.querySelector("input").checked = users === "all";
+  else fill(everyone, toggle("everyone", "All users", users === "all", onchange));
+}
+
+function showCaller() {
+  const signOut = () => {
+    key.drop();
+    reload();
+  };
+  const role = me && `${me.role}${me.user_id ? "" : ", application"}`;
+  fill(
+    who,
+    me &&
+      inTeam() && [
+        h(
+          "p",
+          { title: `Signed in as ${me.principal}, in the workspace ${me.workspace}` },
+          h("strong", me.principal),
+          h("span", role),
+        ),
+        tool("leave", "Sign out", signOut),
+      ],
+  );
 }
 
 async function showHealth() {

@@ -1,66 +1,104 @@
-// Current facts, the doubtful first, and the searches and lookups that facts should have answered.
+// The facts, and the searches and lookups that facts should have answered.
 
 import { get } from "../lib/api.js";
+import { may, me, scopeOf } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
 import { ago, counted, json, number } from "../lib/format.js";
 import { changed, go, href } from "../lib/route.js";
+import { cli } from "../lib/shell.js";
 import { searchBox } from "../parts/forms.js";
-import { badge, command, empty, heading, nothing, panel, table, tabs, warnings } from "../parts/layout.js";
+import { attempt, badge, command, empty, heading, nothing, panel, table, tabs, warnings } from "../parts/layout.js";
 import { factHref, recordHref } from "../parts/records.js";
+import { whose } from "../parts/sharing.js";
+import { byOffset, paged } from "../parts/unfolding.js";
 
-const MOST = 200;
-const MOST_MISSES = 20;
-const STATES = { stale: (fact) => fact.stale, unverified: (fact) => !fact.verification };
+const PAGE = 50;
+const AUDITED = 20;
+const STATES = {
+  current: "Current",
+  stale: "Stale",
+  unverified: "Unverified",
+  verified: "Verified",
+  retracted: "Retracted",
+};
 
-export async function facts({ project, state, prefix }) {
-  const audit = await get("v1/audit/facts", { project, limit: MOST });
-  const { counts } = audit;
-  const page = project && prefix ? await get("v1/facts", { project, prefix, limit: MOST }) : null;
-  const known = page?.results ?? [...audit.stale, ...audit.unverified, ...audit.verified];
-  const shown = known.filter((fact) => fact.key.startsWith(prefix ?? "") && (STATES[state]?.(fact) ?? true));
-  const choice = (value, label, count) => [value, [label, h("span.count", number(count))]];
-  const choices = [
-    choice("", "All", counts.current),
-    choice("stale", "Stale", counts.stale),
-    choice("unverified", "Unverified", counts.unverified),
-  ];
-  const cut = page ? page.next_cursor : known.length < counts.current;
+export async function facts(params) {
+  const filters = { ...scopeOf(params), contains: params.q };
   return [
     heading("Facts", "Values stored under an exact key. A lookup is quicker and surer than a search."),
-    warnings(audit.warnings),
-    counts.current
-      ? [h("div.toolbar", tabs("State", "state", state, choices), prefixForm(prefix)), list(shown, project)]
-      : empty("facts", "No facts yet", command("memory-service fact set api.port 7000")),
-    cut && h("p.small", "There are more. To find one, choose its project and type how its key begins."),
-    h("div.pair", answerable(audit.answerable), missed(audit.missed)),
+    keyForm(params.q),
+    await attempt(Promise.all([listed(filters, params.state), audited(filters)])),
   ];
 }
 
-export function states(fact) {
-  return [fact.stale && badge("stale", "bad"), fact.verification ? badge("verified", "good") : badge("unverified")];
+async function listed(filters, state) {
+  const columns = ["Key", "Value", "State", "Evidence", "Set by", "#Set"];
+  const [{ counts }, list] = await paged("facts", {
+    load: (cursor) => get("v1/facts", { ...filters, all_projects: !filters.project, state, limit: PAGE, cursor }),
+    item: (fact) => row(fact, filters.project),
+    frame: (rows) => h("div.panel", rows.length ? table("Facts", columns, rows) : nothing("No fact fits.")),
+    label: "Show more facts",
+  });
+  if (!counts.current && !counts.retracted && !filters.contains) {
+    const project = filters.project ?? me.projects?.[0];
+    const example = cli(["fact", "set", "api.port", "7000", ...(project ? ["--project", project] : [])]);
+    return empty("facts", "No facts yet", may("writer") && command(example));
+  }
+  const choice = ([value, label]) => [
+    value === "current" ? "" : value,
+    [label, h("span.count", number(counts[value]))],
+  ];
+  return [tabs("State", "state", state, Object.entries(STATES).map(choice)), list];
 }
 
-function prefixForm(prefix) {
+async function audited(filters) {
+  const read = (offset) => get("v1/audit/facts", { ...filters, limit: AUDITED, offset });
+  const first = await read(0);
+  const section = async (name, title, columns, item) => {
+    const load = byOffset(AUDITED, async (offset) => {
+      const audit = offset ? await read(offset) : first;
+      return { results: audit[name], total: audit[`${name}_total`] };
+    });
+    const frame = (rows) => (rows.length ? table(title, columns, rows) : nothing("None in the recall log."));
+    const [{ total }, list] = await paged(name, { load, item, frame });
+    return panel(title, total > 0 && number(total), list);
+  };
+  return [
+    warnings(first.warnings),
+    h(
+      "div.pair.uneven",
+      await section("answerable", "Searches that a fact would have answered", ["Search", "Fact", "#Asked"], answerable),
+      await section("missed", "Lookups that missed", ["Key", "Near keys", "#Asked"], missed),
+    ),
+  ];
+}
+
+export function states({ valid_to, stale, verification }) {
+  if (valid_to) return badge("retracted", "caution");
+  return [stale && badge("stale", "bad"), verification ? badge("verified", "good") : badge("unverified")];
+}
+
+function keyForm(typed) {
   const onsubmit = (event) => {
     event.preventDefault();
-    go(changed({ prefix: new FormData(event.target).get("prefix").trim() }));
+    go(changed({ q: new FormData(event.target).get("q").trim() }));
   };
-  return h("form", { role: "search", onsubmit }, searchBox("prefix", prefix, "Keys that begin with"));
+  const button = h("button.button.primary", { id: "submit" }, "Filter");
+  return h("form.query", { role: "search", onsubmit }, searchBox("q", typed, "Any part of a key"), button);
 }
 
-function list(shown, project) {
-  const row = (fact) => [
+function row(fact, project) {
+  return [
     [h("a.step.key", { href: factHref(fact) }, fact.key), !project && h("p.small", fact.project)],
-    h("code.clamped", json(fact.value).slice(0, 200)),
-    h("span.labels", states(fact)),
+    h("code.clamped", json(fact.value)),
+    h("span.labels", states(fact), fact.user_id && whose(fact)),
     evidence(fact),
+    h("span.clamped.name", fact.principal),
     ago(fact.valid_from),
   ];
-  const columns = ["Key", "Value", "State", "Evidence", "#Set"];
-  return h("div.panel", shown.length ? table("Current facts", columns, shown.map(row)) : nothing("No fact fits."));
 }
 
-function evidence({ evidence: ids, backing: [first] = [] }) {
+function evidence({ evidence: ids, backing: [first] }) {
   if (!first) return ids.length ? counted(ids.length, "record") : h("span.absent", "None");
   return [
     h("a.clamped.plain", { href: recordHref(first.id), dir: "auto" }, first.text),
@@ -68,34 +106,17 @@ function evidence({ evidence: ids, backing: [first] = [] }) {
   ];
 }
 
-function answerable(searches) {
-  const row = (one) => [
+function answerable(one) {
+  return [
     h("a.clamped.plain", { href: href("search", { q: one.query, project: one.project }), dir: "auto" }, one.query),
     h("a.key", { href: factHref(one) }, one.key),
     number(one.times),
   ];
-  const title = "Searches that a fact would have answered";
-  const rows = searches.slice(0, MOST_MISSES).map(row);
-  return panel(
-    title,
-    null,
-    rows.length ? table(title, ["Search", "Fact", "#Asked"], rows) : nothing("None among the logged searches."),
-  );
 }
 
-function missed(lookups) {
-  const near = ({ project, suggestions }) =>
-    suggestions.slice(0, 2).map((key) => h("p", h("a.key", { href: factHref({ project, key }) }, key)));
-  const row = (one) => [
-    [h("code.key", one.key), h("p.small", one.project)],
-    one.suggestions.length ? near(one) : h("span.absent", "None"),
-    number(one.times),
-  ];
-  const title = "Lookups that missed";
-  const rows = lookups.slice(0, MOST_MISSES).map(row);
-  return panel(
-    title,
-    null,
-    rows.length ? table(title, ["Key", "Near keys", "#Asked"], rows) : nothing("None among the logged lookups."),
-  );
+function missed({ key, project, suggestions, times }) {
+  const near = suggestions
+    .slice(0, 2)
+    .map((other) => h("p", h("a.key", { href: factHref({ project, key: other }) }, other)));
+  return [[h("code.key", key), h("p.small", project)], near.length ? near : h("span.absent", "None"), number(times)];
 }

@@ -1,15 +1,20 @@
 // One record: why it is where it is, what has happened to it, and what it is linked to.
 
 import { get, memoryPath, post, send } from "../lib/api.js";
+import { OWNER, inTeam, may, mayDelete } from "../lib/caller.js";
 import { h } from "../lib/dom.js";
-import { BASES, KINDS, TIERS, counted, exactTime, json, sentence } from "../lib/format.js";
+import { BASES, KINDS, TIERS, counted, exactTime, json, sentence, shownTags, through } from "../lib/format.js";
+import { markdown } from "../lib/markdown.js";
 import { go, href, reload } from "../lib/route.js";
 import { action, ask, toast } from "../parts/actions.js";
-import { input, select } from "../parts/forms.js";
+import { difference, event } from "../parts/changes.js";
 import { icon } from "../parts/icons.js";
 import { badge, copier, fields, heading, nothing, notice, panel } from "../parts/layout.js";
 import { factHref, kindOf, ownTags, recordHref, recordItem, sessionHref, standing } from "../parts/records.js";
+import { sharer } from "../parts/sharing.js";
+import { correct, withHistory } from "./correcting.js";
 
+const PROSE = ["durable_memory", "dispatch_summary"];
 const RELATIONS = {
   ancestors: { supersedes: "earlier version", derived_from: "source" },
   descendants: { supersedes: "later version", derived_from: "derived from this" },
@@ -17,14 +22,27 @@ const RELATIONS = {
 };
 
 export async function record({ id = "none" }) {
-  const [memory, history, lineage] = await Promise.all(
-    ["", "/history", "/lineage"].map((part) => get(memoryPath(id, part))),
-  );
-  const text = h("pre.content", { dir: "auto", "data-kind": memory.kind, tabindex: 0 }, memory.content);
-  const newer = memory.superseded_by && h("a.button", { href: recordHref(memory.superseded_by) }, "Open the newer one");
+  const [opened, lineage] = await Promise.all([withHistory(id), get(memoryPath(id, "/lineage"))]);
+  const { memory, history } = opened;
+  const firstId = history.edits.findLast((edit) => edit.earlier)?.earlier;
+  const original = firstId ? lineage.ancestors.find((one) => one.id === firstId) : memory;
+  const attributes = { dir: "auto", "data-kind": memory.kind, tabindex: 0 };
+  const text = PROSE.includes(memory.kind)
+    ? h("div.content.markdown", attributes, markdown(memory.content))
+    : h("pre.content", attributes, memory.content);
+  const hasNewer = lineage.descendants.some((one) => one.id === memory.superseded_by);
+  const newer = hasNewer
+    ? h("a.button", { href: recordHref(memory.superseded_by) }, "Open the newer one")
+    : memory.superseded_by && "The newer one was forgotten.";
   return [
-    heading("Record", null, buttons(memory)),
-    newer && notice("caution", "info", "This record was superseded, so ordinary recall leaves it out.", newer),
+    heading("Record", null, buttons(opened)),
+    newer &&
+      notice(
+        "caution",
+        "info",
+        `This record was superseded, so ordinary recall leaves it out${memory.noise ? ", and would if it were promoted" : ""}.`,
+        newer,
+      ),
     h(
       "div.with-aside",
       h(
@@ -37,30 +55,34 @@ export async function record({ id = "none" }) {
         ),
         panel("Links", lineage.truncated && "The nearest ones", links(lineage)),
         panel("Outcomes", memory.outcomes && tally(memory.outcomes), outcomes(history.outcomes)),
-        panel("History", null, events(memory, history)),
+        panel("History", null, events(memory, original, history)),
       ),
       panel("Details", null, details(memory)),
     ),
   ];
 }
 
-function buttons(memory) {
+function buttons(opened) {
+  const { memory } = opened;
   if (memory.fact_key)
     return h(
       "a.button",
-      { href: factHref({ project: memory.project, key: memory.fact_key }) },
+      { href: factHref({ project: memory.project, key: memory.fact_key, user_id: memory.user_id }) },
       icon("facts"),
       "Open the fact",
     );
+  if (!may("writer")) return null;
   const promote = async () => {
     const { tier } = await post(`v1/audit/suspects/${memory.id}/promote`);
     toast(`Promoted to ${tier}. Ordinary recall now finds it.`);
     reload();
   };
   return [
-    memory.noise && action("button.button.primary", [icon("up"), "Promote"], promote),
-    h("button.button", { id: "correct", type: "button", onclick: () => correct(memory) }, icon("edit"), "Correct"),
-    h("button.button.danger", { type: "button", onclick: () => forget(memory) }, icon("trash"), "Forget"),
+    memory.noise && !memory.superseded_by && action("button.button.primary", [icon("up"), "Promote"], promote),
+    h("button.button", { id: "correct", type: "button", onclick: () => correct(opened) }, icon("edit"), "Correct"),
+    memory.project !== "*" && sharer(memory, { id: memory.id }),
+    mayDelete(memory) &&
+      h("button.button.danger", { type: "button", onclick: () => forget(memory) }, icon("trash"), "Forget"),
   ];
 }
 
@@ -100,7 +122,7 @@ function outcomes(reports) {
   return reports.length ? h("ol.events", reports.map(item)) : nothing("No agent has reported how acting on it ended.");
 }
 
-function events(memory, { placements, dismissal }) {
+function events(memory, original, { placements, edits, dismissal }) {
   const place = ({ kind, tier }) => h("strong", `${KINDS[kind] ?? kind}, ${tier}`);
   const moves = placements.map((before, index) => {
     const after = placements[index - 1] ?? memory;
@@ -112,28 +134,29 @@ function events(memory, { placements, dismissal }) {
       why,
     ];
   });
-  if (dismissal) moves.push(["cold", dismissal.dismissed_at, `${dismissal.dismissed_by} dismissed it as a suspect`]);
-  moves.sort((one, other) => new Date(other[1]) - new Date(one[1]));
+  const changes = [...moves, ...edits.map(edited)];
+  if (dismissal) changes.push(["cold", dismissal.dismissed_at, `${dismissal.dismissed_by} dismissed it as a suspect`]);
+  changes.sort((one, other) => new Date(other[1]) - new Date(one[1]));
   const first = placements.at(-1) ?? memory;
-  const captured = [
+  const captured = original && [
     first.tier,
-    memory.created_at,
-    [`${memory.agent_id} captured it as `, place(first)],
+    original.created_at,
+    [`${original.principal} captured it${through(original)} as `, place(first)],
     first !== memory && sentence(first.placement.reason),
   ];
   return h(
     "ol.events",
-    [...moves, captured].map((one) => event(...one)),
+    [...changes, captured].map((one) => one && event(...one)),
   );
 }
 
-function event(tone, at, text, remark) {
-  return h(
-    "li",
-    h("i", { class: tone }),
-    h("div", h("p", text), remark && h("p.small", { dir: "auto" }, remark)),
-    exactTime(at),
-  );
+function edited({ field, before, after, earlier, edited_by, edited_at }) {
+  const what = `${edited_by} changed the ${field === "content" ? "text" : field}`;
+  if (earlier && before == null) return ["plain", edited_at, what, "The earlier text is forgotten."];
+  const shown = (value) => (value == null ? "none" : field === "tags" ? shownTags(value.split(" ")) : value);
+  if (!earlier)
+    return ["plain", edited_at, [what, " from ", h("strong", shown(before)), " to ", h("strong", shown(after))]];
+  return ["plain", edited_at, what, h("span.difference", difference(before, after))];
 }
 
 function details(memory) {
@@ -147,12 +170,13 @@ function details(memory) {
     Branch: filter("branch", memory.branch),
     Agent: filter("agent_id", memory.agent_id),
     Principal: filter("principal", memory.principal),
+    "Seen by": (inTeam() || (memory.user_id ?? OWNER) !== OWNER) && (memory.user_id ?? "Everyone in the project"),
     Session: memory.session_id && h("a", { href: sessionHref(memory) }, memory.session_id),
     Tags:
       tags.length > 0 &&
       h(
         "span.tags",
-        tags.map((tag) => filter("tags", tag)),
+        tags.map((tag) => filter("tags", `#${tag}`)),
       ),
     "Placed by": BASES[memory.placement.basis] ?? memory.placement.basis,
     Source: memory.source,
@@ -163,46 +187,12 @@ function details(memory) {
   });
 }
 
-function correct(memory) {
-  const before = {
-    kind: memory.kind,
-    tier: "",
-    track: memory.track ?? "",
-    branch: memory.branch ?? "",
-    tags: ownTags(memory).join(", "),
-  };
-  const submit = async (values) => {
-    // Only what was changed is sent: a tier that is sent counts as chosen, and no longer follows the kind.
-    const changes = Object.entries(values).filter(([name, value]) => value !== before[name]);
-    const body = Object.fromEntries(
-      changes.map(([name, value]) => [name, name === "tags" ? value : value.trim() || null]),
-    );
-    const reply = await send("PATCH", memoryPath(memory.id), body);
-    const dropped = reply.removed_tags.map((tag) => `The tag ${tag} contradicts a field, and was dropped.`);
-    toast(["Corrected.", ...dropped, ...reply.warnings.map((one) => one.message)].join(" "));
-    reload();
-  };
-  const body = [
-    h(
-      "p",
-      "The text stays as it is, and the history keeps the earlier placement. A prompt or a hook event is noise while it is cold.",
-    ),
-    h(
-      "div.pair",
-      select("kind", "Kind", KINDS, before.kind),
-      select("tier", "Tier", { "": `Leave it (${memory.tier})`, ...TIERS }, ""),
-      input("track", "Track", before.track),
-      input("branch", "Branch", before.branch),
-    ),
-    input("tags", "Tags, with commas between them", before.tags),
-  ];
-  ask({ title: "Correct this record", body, confirm: "Save", submit });
-}
-
 function forget(memory) {
   const submit = async () => {
-    await send("DELETE", memoryPath(memory.id));
-    toast("Forgotten.");
+    const reply = await send("DELETE", memoryPath(memory.id));
+    toast(
+      reply?.still_hidden.length ? "Forgotten. Its earlier versions are still stored, and stay hidden." : "Forgotten.",
+    );
     go(href("search"));
   };
   const body = h("p", "Its text, links, outcomes and history are deleted. This cannot be undone.");

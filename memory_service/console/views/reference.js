@@ -1,22 +1,29 @@
 // The API reference, drawn from the service's own description.
 
 import { get } from "../lib/api.js";
+import { may, me } from "../lib/caller.js";
 import { h, prose } from "../lib/dom.js";
 import { json } from "../lib/format.js";
 import { href, keep } from "../lib/route.js";
+import { READ_KEY, curl, needsKey } from "../lib/shell.js";
 import { icon } from "../parts/icons.js";
 import { badge, command, heading, panel, table } from "../parts/layout.js";
+import { fold } from "../parts/unfolding.js";
 
 // A route is in the first group that fits it.
 const GROUPS = [
-  ["Capture", /^\/v1\/(capture|classify)/],
+  ["Capture", /^\/v1\/(capture|classify|ingested)/],
   ["Recall", /^\/v1\/(search|recent|context)/],
-  ["Records", /^\/v1\/(memories|links)/],
+  ["Sessions and rules", /^\/v1\/(sessions|rules)/],
+  ["Records", /^\/v1\/(memories|links|forget)/],
   ["Facts", /^\/v1\/facts/],
   ["Investigation", /^\/v1\/(audit|stats)/],
-  ["Agents", /^\/(v1\/hooks|mcp)/],
+  ["Agents", /^\/(v1\/hooks|v1\/observations|mcp)/],
+  ["Users and keys", /^\/v1\/(users|share|me$|keys)/],
   ["Operation", /./],
 ];
+const EXAMPLES = "example"; // their project
+const FIRST_ID = `grep -o '"id":"[^"]*' | sed -n '1s/.*"//p'`;
 const METHOD_TONES = { get: "cold", post: "durable", put: "warm", patch: "warm", delete: "bad" };
 
 export async function reference({ at }) {
@@ -36,31 +43,37 @@ export async function reference({ at }) {
       group: GROUPS.find(([, pattern]) => pattern.test(path))[0],
     })),
   );
-  const entry = (name, line, body) =>
-    h(
-      "details.entry",
-      { open: name === at },
-      h("summary.step", { "data-sought": name === at, onclick: () => keep({ at: name }) }, line, icon("right")),
-      h("div.stack", body),
+  const entry = (name, line, body) => {
+    const summary = h(
+      "summary.step",
+      { "data-sought": name === at, onclick: () => keep({ at: name }) },
+      line,
+      icon("right"),
     );
+    return fold("details.entry", name, summary, () => h("div.stack", body()), name === at);
+  };
   const operation = (one) =>
     entry(
       one.operationId,
       [badge(one.method.toUpperCase(), METHOD_TONES[one.method]), h("code", one.path), h("span", one.summary)],
-      explained(one, resolve),
+      () => explained(one, resolve),
     );
   const type = ([name, schema]) =>
-    entry(
-      name,
-      [h("code", name)],
-      [
-        h("p", prose(schema.description ?? "")),
-        schema.properties ? fieldTable(propertiesOf(schema)) : h("p", typeOf(schema)),
-      ],
-    );
-  const lead = `Version ${info.version}. Bodies are JSON, and every error is a problem with a stable code. This console uses nothing else.`;
+    entry(name, [h("code", name)], () => [
+      h("p", prose(schema.description ?? "")),
+      schema.properties ? fieldTable(propertiesOf(schema)) : h("p", typeOf(schema)),
+    ]);
+  const summary = `Version ${info.version}. Bodies are JSON, and every error is a problem with a stable code. This console uses nothing else.`;
   return [
-    heading("API reference", lead, h("a.button", { href: "openapi.json" }, icon("api"), "openapi.json")),
+    heading("API reference", summary, h("a.button", { href: "openapi.json" }, icon("api"), "openapi.json")),
+    h(
+      "p",
+      "The examples write to the project ",
+      h("code", exampleProject()),
+      ".",
+      needsKey() && " First run this, and paste your key:",
+    ),
+    needsKey() && command(READ_KEY),
     GROUPS.map(([group]) => panel(group, null, operations.filter((one) => one.group === group).map(operation))),
     panel("Types", null, Object.entries(components.schemas).map(type)),
   ];
@@ -88,7 +101,7 @@ function explained(operation, resolve) {
         .filter(([status]) => status.startsWith("2"))
         .map(reply),
     ),
-    operation.path !== "/mcp" && command(curl(operation, inputs)),
+    example(operation),
   ];
 }
 
@@ -106,7 +119,7 @@ function fieldTable(inputs) {
   const row = ({ name, schema = {}, required, in: place, description }) => {
     const detail = { ...schema.anyOf?.[0], ...schema };
     const notes = [
-      description ?? detail.description,
+      ...new Set([description, schema.description, schema.anyOf?.[0].description]),
       detail.default != null && `Default: \`${json(detail.default)}\`.`,
     ];
     return [
@@ -133,17 +146,25 @@ function typeOf(schema) {
   return schema.format ?? schema.type ?? "any JSON";
 }
 
-function curl({ method, path, requestBody }, inputs) {
-  const example = ({ name, schema }) => ({ array: [], integer: 1 })[schema?.type] ?? name.toUpperCase();
-  const needed = (place) =>
-    Object.fromEntries(inputs.filter((one) => one.required && one.in === place).map((one) => [one.name, example(one)]));
-  const query = new URLSearchParams(needed("query")).toString();
-  const url = `${new URL(".", location)}${path.slice(1).replace(/\{(\w+)\}/g, (_, name) => name.toUpperCase())}${query && `?${query}`}`;
-  const [mediaType] = Object.keys(requestBody?.content ?? {});
-  const data = mediaType === "application/json" ? `-d '${json(needed("body"))}'` : "--data-binary @FILE";
-  const lines = [
-    `curl ${method === "get" ? "" : `-X ${method.toUpperCase()} `}'${url}'`,
-    mediaType && `-H 'Content-Type: ${mediaType}' ${data}`,
+function example({ "x-example": { steps, role, remark, reply } }) {
+  const variables = steps.flatMap(({ keeps }) => keeps ?? []);
+  const inProject = (_, value) => (value === EXAMPLES ? exampleProject() : value);
+  const line = (step) => {
+    if (step.shell) return `${step.keeps}=$(${step.shell})`;
+    const call = curl(JSON.parse(JSON.stringify(step), inProject), variables);
+    if (step.keeps) return `${step.keeps}=$(${call} \\\n  | ${FIRST_ID})`;
+    return step === steps.at(-1) ? call : `${call} > ${step.saves ?? "/dev/null"}`;
+  };
+  const remarks = [me && !may(role) && `It needs a key with the role ${role}.`, remark].filter(Boolean);
+  return [
+    h(
+      "p",
+      h("strong", "Example"),
+      remarks.map((text) => [" ", prose(text)]),
+    ),
+    command(steps.map(line).join("\n")),
+    h("pre.reply", { tabindex: 0, "aria-label": "Its reply" }, reply || "The reply has no content."),
   ];
-  return lines.filter(Boolean).join(" \\\n  ");
 }
+
+const exampleProject = () => me?.projects?.[0] ?? EXAMPLES;

@@ -1,84 +1,74 @@
-// The sessions that the newest records belong to.
+// The sessions, each known by its request.
 
 import { get } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { ago, counted } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { ago, counted, number } from "../lib/format.js";
+import { plain } from "../lib/markdown.js";
+import { marked, wordsOf } from "../lib/marks.js";
 import { href } from "../lib/route.js";
-import { more } from "../parts/actions.js";
+import { filtersOf, searchForm } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
-import { empty, heading } from "../parts/layout.js";
+import { attempt, badge, empty, heading } from "../parts/layout.js";
+import { whose } from "../parts/sharing.js";
+import { paged } from "../parts/unfolding.js";
 
-const PAGE = 200;
-const PAGES_AT_ONCE = 5;
-const SESSIONS_AT_ONCE = 15;
-const MOST_TICKS = 60;
+const PAGE = 30;
 
-export async function sessions({ project }) {
-  const found = new Map();
-  const list = h("div");
-  let cursor;
-  const lookBack = async () => {
-    const wanted = found.size + SESSIONS_AT_ONCE;
-    for (let pages = 0; pages < PAGES_AT_ONCE && found.size < wanted && cursor !== null; pages++) {
-      const page = await get("v1/recent", {
-        project,
-        include_noise: true,
-        include_superseded: true,
-        limit: PAGE,
-        cursor,
-      });
-      for (const memory of page.results.filter((one) => one.session_id)) {
-        const name = JSON.stringify([memory.project, memory.session_id]);
-        if (!found.has(name)) found.set(name, []);
-        found.get(name).unshift(memory);
-      }
-      cursor = page.next_cursor;
-    }
-    const none = empty(
-      "sessions",
-      cursor ? "No session among the newest records" : "No sessions yet",
-      "A connected agent records one each time it works.",
-    );
-    fill(list, found.size ? h("ol.records", [...found.values()].map(item)) : none);
-    return cursor;
-  };
-  await lookBack();
+export async function sessions(params) {
+  const switches = { failed: "Only with failures" };
   return [
-    heading("Sessions", "What each agent did, in order. The latest activity is first."),
-    list,
-    cursor && [
-      h("p.small", "A session may hold earlier records than are counted here."),
-      more("Look further back", lookBack),
-    ],
+    heading("Sessions", "What each agent was asked and told, and what it did. The latest activity is first."),
+    searchForm(params, { placeholder: "Words of a prompt or an answer", verb: "Search", switches, pickers: false }),
+    await attempt(listed(params)),
   ];
 }
 
-/** `records` are the oldest first. */
-function item(records) {
-  const last = records.at(-1);
-  const opening = records.find((one) => one.kind === "user_prompt") ?? records.find((one) => !one.noise) ?? records[0];
-  const noise = records.filter((one) => one.noise).length;
-  const ticks = records.slice(-MOST_TICKS).map((one) => h("i", { class: one.noise ? "faint" : one.tier }));
+async function listed({ q = "", failed, ...params }) {
+  const filters = {
+    ...filtersOf(params),
+    query: q,
+    failed: Boolean(failed),
+    include_noise: true,
+    include_superseded: true,
+  };
+  const [{ total }, list] = await paged("sessions", {
+    load: (cursor) => get("v1/sessions", { ...filters, limit: PAGE, cursor }),
+    item: (one) => item(one, wordsOf(q)),
+    frame: (items) => h("ol.records", items),
+    label: "Show earlier sessions",
+  });
+  if (total) return [h("h2.caption", counted(total, "session")), list];
+  return q || failed || Object.keys(params).length
+    ? empty("filters", "No session fits", "Try other words, fewer filters, or another project.")
+    : empty("sessions", "No sessions yet", "A connected agent records one each time it works.");
+}
+
+export const titleOf = ({ title, session_id }) => title ?? `Session ${session_id}`;
+
+export const failuresOf = ({ failures }) => failures > 0 && badge(counted(failures, "failure"), "bad");
+
+export function sizeOf({ project, branch, prompts, in_recall, noise }) {
+  const parts = [
+    project,
+    branch,
+    counted(prompts, "prompt"),
+    `${counted(in_recall, "record")} in recall`,
+    `${number(noise)} noise`,
+  ];
+  return parts.map((part) => part && h("span", part));
+}
+
+function item(one, pattern) {
+  const target = href("session", { of: one.project, id: one.session_id });
   return h(
     "li.record",
+    h("div.labels", h("span.kind", icon("sessions"), one.agent_id), failuresOf(one), whose(one), ago(one.ended_at)),
+    h("a.text.step.short", { href: target, dir: "auto" }, marked(titleOf(one), pattern)),
     h(
-      "div.labels",
-      h("span.kind", icon("sessions"), last.agent_id),
-      h("code.id", last.session_id),
-      ago(last.occurred_at),
+      "p.small.clamped",
+      { dir: "auto" },
+      one.ending ? marked(plain(one.ending), pattern) : "No answer to show.",
     ),
-    h(
-      "a.text.step.short",
-      { href: href("session", { of: last.project, id: last.session_id }), dir: "auto" },
-      opening.content.slice(0, 300),
-    ),
-    h(
-      "div.origin",
-      h("span", last.project),
-      last.branch && h("span", last.branch),
-      h("span", `${counted(records.length - noise, "record")} in recall`),
-      h("span", `${noise} noise`),
-      h("div.ticks", { "aria-hidden": "true" }, ticks),
-    ),
+    h("div.origin", sizeOf(one)),
   );
 }

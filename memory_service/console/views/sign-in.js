@@ -7,7 +7,9 @@ import { input } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { notice } from "../parts/layout.js";
 
-export function signIn() {
+const HOW_TO_GET_ONE = "This service needs one. On its machine, `memory-service keys create` makes a key.";
+
+export function signIn(refusal) {
   const refused = key.get();
   key.drop();
   const onsubmit = (event) => {
@@ -19,10 +21,10 @@ export function signIn() {
   return h(
     "form.gate.stack",
     { onsubmit },
-    icon("key"),
+    icon("keys"),
     h("h1", "Enter an API key"),
-    h("p", prose("This service needs one. On its machine, `memory-service keys create` makes a key.")),
-    refused && notice("bad", "alert", "That key is not in force. It may be mistyped, or revoked."),
+    h("p", prose(refusal.code === "owner_only" ? refusal.message : HOW_TO_GET_ONE)),
+    refused && notice("bad", "alert", "That key is not in force. It may be mistyped, revoked or expired."),
     input("key", "API key", null, { type: "password", required: true, "data-sought": true, ...visibleAscii }),
     h("button.button.primary", "Continue"),
     h("p.small", "The key stays in this tab, and is forgotten when you close it."),
