@@ -1,10 +1,10 @@
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/memory-service
 WORKDIR /source
-COPY pyproject.toml README.md ./
+COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY sql sql
 COPY memory_service memory_service
-RUN /opt/memory-service/bin/pip install --no-cache-dir .
+RUN /opt/memory-service/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home --home-dir /data memory
