@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean, median_low
 from typing import Any
 
-from benchmarks.measuring import Ours, ours, p50, p95, print_table, scratch, timed
+from benchmarks.measuring import Ours, ours, p50, p95, print_table, timed
 from memory_service.protocol.context import TOKEN_BUDGETS
 
 QUERIES = 300
@@ -57,8 +57,8 @@ def measure(service: Ours) -> list[list[object]]:
 
 
 def main(folder: Path) -> None:
-    with scratch() as home, ours(home) as service:
-        environment = {**os.environ, "MEMORY_HOME": str(home), "MEMORY_URL": service.url}
+    with ours() as service:
+        environment = {**os.environ, "MEMORY_HOME": str(service.home), "MEMORY_URL": service.url}
         ingest = [sys.executable, "-m", "memory_service", "ingest", str(folder), "--project", PROJECT]
         subprocess.run(ingest, env=environment, check=True)
         service.settle()

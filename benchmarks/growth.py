@@ -22,22 +22,20 @@ from uuid import UUID
 from msgspec import structs
 
 from benchmarks.measuring import print_table, scratch
-from memory_service.archive.reader import Reader
-from memory_service.audit.suspicion import screen
+from memory_service.agents.records import translate
+from memory_service.agents.registry import AGENTS
 from memory_service.capture.clean import Cleaner
 from memory_service.capture.content.classify import classify_content
 from memory_service.capture.pipeline import prepare
-from memory_service.embedding.engine import Embedder
-from memory_service.embedding.loading import load_embedder
-from memory_service.hooks.translate import translate
-from memory_service.ingest.job import Job
-from memory_service.ingest.report import Report
+from memory_service.capture.suspicion import screen
+from memory_service.ingest.job import Job, Report
 from memory_service.ingest.run import ingest
 from memory_service.protocol import archive
 from memory_service.protocol.memories import Capture, Memory
 from memory_service.recall import cues, words
+from memory_service.recall.passages import passages_in
 from memory_service.recall.periods import named_period
-from memory_service.settings import Settings
+from memory_service.service.archive.reader import Reader
 
 USUAL_CHARS = 6_400  # ten times this is the longest query, and the most that a hook keeps of a message
 MOST_GROWTH = 25
@@ -75,7 +73,8 @@ _UNITS = [
     *("aB", "a.", "a-", "a/", "a_", "a ", "a@", "1.", "a: ", "a\n", " \n", "a\u0301", "1 passed ", "May 1 "),
     *("password=", "token: ", "://a:", "Bearer ", "sk-", "eyJa.", "-----BEGIN PRIVATE KEY-----", "<memory-context>"),
     *("<a ", "<!--", "[a](", "[[a", "*a ", "```\n", "# h@N\n", "- a\n", "echo ", "$(", "<<A\n", "\x1b[", "a | "),
-    "<task-notification>",
+    *("<task-notification>", "<private>", "</private>", "the password is ", "key a1b2c3d4e@N ", "redis-cli ", "curl "),
+    *("name: a\n", "cookie: a=", "kind: Secret\ndata:\n", "| password ", "vault write ", "echo a | ", "a <<< ", "set "),
 ]
 TEXTS: dict[str, Shape] = {"prose": prose} | {repr(unit): repeated(unit, "x ", " x") for unit in _UNITS}
 MARKDOWN = TEXTS | {
@@ -115,12 +114,6 @@ EXPORTS = {"records": json_lines(_exported), "blank lines": repeated("\n"), "no 
 
 
 @cache
-def _embedder() -> Embedder:
-    settings = Settings.from_environment()
-    return load_embedder(settings.model, settings.engine, settings.model_cache)
-
-
-@cache
 def _prompt() -> Memory:
     return prepare(Capture("x", source="prompt"), memory_id=UUID(int=0), now=_NOW, principal="local").memory
 
@@ -140,8 +133,9 @@ def _translate(text: str) -> object:
         {"hook_event_name": "SubagentStop", "last_assistant_message": text},
         shell | {"tool_input": {"command": f"pytest {text} > out"}, "tool_response": {"stdout": "1 passed"}},
         shell | {"tool_input": {"command": "pytest"}, "tool_response": {"stdout": text}},
+        shell | {"hook_event_name": "PostToolUseFailure", "tool_input": {"command": f"x {text}"}, "error": text},
     )
-    return [translate("claude-code", payload) for payload in payloads]
+    return [translate(AGENTS["claude-code"], payload) for payload in payloads]
 
 
 def _ingest(file: Path, text: str) -> None:
@@ -163,7 +157,7 @@ def subjects(folder: Path) -> dict[str, tuple[Callable[[str], object], dict[str,
         "redaction": (lambda text: Cleaner().text("content", text), TEXTS),
         "classifier": (_classify, TEXTS),
         "tokeniser": (_tokenise, TEXTS),
-        "passages": (lambda text: _embedder().split(text), TEXTS),
+        "passages": (passages_in, TEXTS),
         "hooks": (_translate, TEXTS),
         "markdown": (partial(_ingest, folder / "adr" / "0001-choice.md"), MARKDOWN),  # a decision record is read most
         "json": (partial(_ingest, folder / "rows.jsonl"), JSON),

@@ -1,6 +1,6 @@
 """Whether recorded hook payloads are stored with the right kind.
 
-    python benchmarks/hook_payloads.py PAYLOADS.jsonl
+    python -m benchmarks.hook_payloads PAYLOADS.jsonl
 
 Each line holds an `agent` and a `payload`, and may hold the expected `kind`. Without one, a few plain rules that
 share nothing with the service say what to expect. Exits 1 if any payload differs.
@@ -12,7 +12,7 @@ import re
 import sys
 from pathlib import Path
 
-from memory_service.cli.throwaway import throwaway_service
+from benchmarks.measuring import ours
 
 
 def expected_kind(payload):
@@ -33,7 +33,8 @@ def main():
     parser.add_argument("payloads", type=Path)
     lines = parser.parse_args().payloads.read_text(encoding="utf-8-sig").split("\n")
     rows, right = [json.loads(line) for line in lines if line.strip()], 0
-    with throwaway_service() as client:
+    with ours() as service:
+        client = service.client
         for number, row in enumerate(rows, 1):
             client.hook(agent=row["agent"], payload=row["payload"], project=f"line-{number}")
             stored = client.recent(project=f"line-{number}", include_noise=True).results

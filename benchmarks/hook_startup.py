@@ -1,6 +1,6 @@
 """How long `memory-hook` takes, as a multiple of a bare Python start-up.
 
-    python benchmarks/hook_startup.py [--runs 40]
+    python -m benchmarks.hook_startup [--runs 40]
 
 The commands take turns, so that a busy machine slows them alike. The hook runs in a git checkout against a real
 service, and its time includes the commit. Exits 1 if a tool event takes more than three bare start-ups.
@@ -17,7 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from memory_service.cli.throwaway import throwaway_service
+from benchmarks.measuring import ours
 
 MOST_TIMES = 3
 BARE = "bare Python"
@@ -53,7 +53,8 @@ def milliseconds(command, payload, folder, settings):
 def measure(runs):
     """The median of each row, in milliseconds."""
     hook = [str(Path(sys.executable).with_name("memory-hook")), "claude-code"]
-    with throwaway_service() as client, tempfile.TemporaryDirectory() as temporary, socket.socket() as closed:
+    with ours() as service, tempfile.TemporaryDirectory() as temporary, socket.socket() as closed:
+        client = service.client
         closed.bind(("127.0.0.1", 0))
         folder = Path(temporary)
         subprocess.run(["git", "init", "--quiet", folder], check=True)

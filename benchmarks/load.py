@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.measuring import Http, Ours, ours, p50, p95, print_table, scratch
+from benchmarks.measuring import Http, Ours, ours, p50, p95, print_table
 
 PROJECTS = [f"project{number}" for number in range(8)]
 MIX = {
@@ -145,7 +145,7 @@ def under_load(service: Ours, callers: list[Caller], seconds: float) -> list[flo
 
 
 def main(seconds: float = 600, connections: int = 64) -> None:
-    with scratch() as home, ours(home) as service:
+    with ours() as service:
         service.settle()
         callers = [Caller(service.url, number) for number in range(connections)]
         memory = under_load(service, callers, seconds)

@@ -2,27 +2,29 @@
 
 import http.client
 import json
-import os
 import random
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
+import psutil
 
-from memory_service.cli.throwaway import serving
+from memory_service.cli.throwaway import Throwaway, throwaway_service
 from memory_service.evaluation.figures import percentile
-from memory_service.evaluation.reading import read_set
-from memory_service.evaluation.sets import Collection
+from memory_service.evaluation.sets import Collection, read_set
 from memory_service.protocol.kinds import NOISE_KINDS
 from memory_service.protocol.memories import Capture
 
 T = TypeVar("T")
+Work = tuple[Callable[[Any], object], Sequence[Any]]
+
+_BLOCK = 10
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ class Http:
 
 
 class Ours(Http):
-    def __init__(self, url: str, pid: int) -> None:
-        super().__init__(url)
-        self.pid = pid
+    def __init__(self, service: Throwaway) -> None:
+        super().__init__(service.client.url)
+        self.client, self.home, self.pid = service.client, service.home, service.pid
 
     def search(self, query: str, **fields: object) -> Any:
         return self.call("POST", "/v1/search", {"query": query, **fields})
@@ -97,9 +99,10 @@ class Ours(Http):
 
 
 @contextmanager
-def ours(home: Path) -> Iterator[Ours]:
-    with serving({**os.environ, "MEMORY_HOME": str(home), "MEMORY_DATABASE_URL": ""}) as running:
-        yield Ours(running.url, running.process.pid)
+def ours(home: Path | None = None, **settings: str) -> Iterator[Ours]:
+    """The service to measure, on a new store or on the one in `home`."""
+    with throwaway_service(home, **settings) as service:
+        yield Ours(service)
 
 
 @contextmanager
@@ -118,6 +121,28 @@ def timed(work: Callable[[T], object], inputs: Iterable[T]) -> list[float]:
     return times
 
 
+def in_turns(works: dict[str, Work]) -> dict[str, list[float]]:
+    """The times of each work. They take turns, so that a machine whose speed drifts is fair to all."""
+    times: dict[str, list[float]] = {name: [] for name in works}
+    for start in range(0, max(len(inputs) for _, inputs in works.values()), _BLOCK):
+        for name, (work, inputs) in works.items():
+            times[name] += timed(work, inputs[start : start + _BLOCK])
+            time.sleep(0.1)  # a peer's threads spin for a while after their work
+    return times
+
+
+def megabytes(pid: int | None, home: Path | None) -> float:
+    """All that a process has resident, and its helpers' share of theirs. PostgreSQL is found by its folder."""
+    main = [psutil.Process(pid)] if pid else []
+    helpers = {child for process in main for child in process.children(recursive=True)}
+    helpers |= {one for one in psutil.process_iter(["cwd"]) if home and (one.info["cwd"] or "").startswith(str(home))}
+    total = sum(process.memory_info().rss for process in main)
+    for helper in helpers.difference(main):
+        with suppress(psutil.NoSuchProcess):
+            total += getattr(info := helper.memory_full_info(), "pss", info.rss)
+    return total / 1e6
+
+
 def p50(values: Sequence[float]) -> float:
     return percentile(values, 0.5)
 
@@ -130,6 +155,24 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print()
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(map(_cell, row)), "|", flush=True)
+
+
+class Ratio(NamedTuple):
+    """Two figures of one run, and the most that the first should be of the second."""
+
+    title: str
+    ours: float
+    beside: float | None
+    target: float | None
+
+
+def print_ratios(ratios: Iterable[Ratio]) -> None:
+    rows = []
+    for title, own, beside, target in ratios:
+        ratio = beside and own / beside
+        verdict = "" if target is None else f"{target:g}" + ", **missed**" * bool(ratio and ratio > target)
+        rows.append([title, own, beside, ratio and f"{ratio:.3g}", verdict])
+    print_table(["", "Ours", "Against", "Ratio", "Target"], rows)
 
 
 def _cell(value: object) -> str:

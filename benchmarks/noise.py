@@ -7,8 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from benchmarks.measuring import Data, print_table
-from memory_service.cli.throwaway import throwaway_service
+from benchmarks.measuring import Data, ours, print_table
 from memory_service.evaluation.figures import figures
 from memory_service.evaluation.running import Run
 from memory_service.evaluation.sets import Question
@@ -50,7 +49,8 @@ def plot(lines: dict[str, list[float]], file: Path) -> None:
     axes = figure.subplots()
     for (name, values), colour in zip(lines.items(), ("#1f6feb", "#2da44e", "#cf222e"), strict=True):
         axes.plot(SHARES, values, "o-", color=colour, label=name)
-        axes.annotate(f"{values[-1]:.0f}", (SHARES[-1] + 1.5, values[-1]), color=colour, va="center")
+        side = "bottom" if name == ORDINARY else "top"  # two lines end close together
+        axes.annotate(f"{values[-1]:.0f}", (SHARES[-1] + 1.5, values[-1]), color=colour, va=side)
     axes.set(xlabel="Noise, % of the records sent", ylabel="Recall@10, %", xticks=SHARES, xlim=(-2, 105), ylim=(0, 100))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.25)
@@ -59,7 +59,8 @@ def plot(lines: dict[str, list[float]], file: Path) -> None:
 
 
 def main(data: Data, plot_file: Path | None = None) -> None:
-    with throwaway_service() as client:
+    with ours() as service:
+        client = service.client
         run = Run(client)
         print_table(["Off-topic queries", "With no result, %"], [off_topic(data, run)])
         lines = curves(data, run)

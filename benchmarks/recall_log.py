@@ -8,7 +8,7 @@ import random
 import statistics
 import time
 
-from memory_service.cli.throwaway import throwaway_service
+from benchmarks.measuring import ours
 from memory_service.evaluation.running import wait_for_embeddings
 
 WORDS = "billing queue lock invoice retry deploy cache index worker schema token timeout replica backup port".split()
@@ -23,7 +23,8 @@ def main():
     parser.add_argument("--requests", type=int, default=2000)
     requests, chance = parser.parse_args().requests, random.Random(1)
     notes = [{"content": " ".join(chance.choices(WORDS, k=12)), "kind": "durable_memory"} for _ in range(300)]
-    with throwaway_service(MEMORY_RECALL_LOG="on") as on, throwaway_service(MEMORY_RECALL_LOG="off") as off:
+    with ours(MEMORY_RECALL_LOG="on") as logged, ours(MEMORY_RECALL_LOG="off") as unlogged:
+        on, off = logged.client, unlogged.client
         for client in (on, off):
             client.capture_batch(notes)
             client.set_fact("api.port", 7000)

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.measuring import Data, ours, print_table, scratch
+from benchmarks.measuring import Data, ours, print_table
 from memory_service.protocol.memories import Capture
 from memory_service.service.lifecycle import open_database
 from memory_service.settings import Settings
@@ -26,11 +26,14 @@ async def sizes(home: Path) -> list[int]:
 
 
 def measure(name: str, captures: Sequence[Capture]) -> list[object]:
-    with scratch() as home, ours(home) as service:
+    with ours() as service:
         service.settle()
-        before = asyncio.run(sizes(home))
+        before = asyncio.run(sizes(service.home))
         service.store(captures)
-        each = [(after - empty) // len(captures) for after, empty in zip(asyncio.run(sizes(home)), before, strict=True)]
+        each = [
+            (after - empty) // len(captures)
+            for after, empty in zip(asyncio.run(sizes(service.home)), before, strict=True)
+        ]
     return [name, len(captures), round(fmean(len(one.content.encode()) for one in captures)), *each]
 
 

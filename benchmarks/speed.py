@@ -5,38 +5,27 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
 from urllib.parse import urlsplit
 
-import psutil
 import uvloop
 
 from benchmarks import peer
-from benchmarks.measuring import Data, Ours, ours, p50, print_table, scratch, timed
+from benchmarks.measuring import Data, Ours, Ratio, Work, in_turns, megabytes, ours, p50, print_ratios, scratch
 from memory_service.evaluation.sets import Collection
 
 CONNECTIONS = 16
 HOOK_EVENTS = 8_000
 STARTS = 5
-BLOCK = 10
-
-Work = tuple[Callable[[Any], object], Sequence[Any]]
 
 
-def in_turns(works: dict[str, Work]) -> dict[str, float]:
-    """The median time of each work. They take turns, so that a machine whose speed drifts is fair to all."""
-    times: dict[str, list[float]] = {name: [] for name in works}
-    for start in range(0, max(len(inputs) for _, inputs in works.values()), BLOCK):
-        for name, (work, inputs) in works.items():
-            times[name] += timed(work, inputs[start : start + BLOCK])
-            time.sleep(0.1)  # the peer's threads spin for a while after their work
-    return {name: p50(values) for name, values in times.items()}
+def medians(works: dict[str, Work]) -> dict[str, float]:
+    return {name: p50(times) for name, times in in_turns(works).items()}
 
 
 def measure(data: Data, folder: Path, python: Path | None) -> dict[str, float]:
@@ -59,11 +48,11 @@ def measure(data: Data, folder: Path, python: Path | None) -> dict[str, float]:
         if other := python and stack.enter_context(peer.peer(python, folder / "peer")):
             writes["peer capture"] = other.capture, [turn.content for turn in turns]
             reads["peer search"] = lambda query: their_replies.append(other.found(query)), queries
-        figures = in_turns(writes)
+        figures = medians(writes)
         assert not plain.call("GET", "/health")["pending_embeddings"]
-        figures |= in_turns(reads) | {"recall": _recall(talk, our_replies), "memory": _megabytes(plain.pid)}
+        figures |= medians(reads) | {"recall": _recall(talk, our_replies), "memory": megabytes(plain.pid, plain.home)}
         if other:
-            figures |= {"peer recall": _recall(talk, their_replies), "peer memory": _megabytes(other.pid)}
+            figures |= {"peer recall": _recall(talk, their_replies), "peer memory": megabytes(other.pid, None)}
             events = [{"content": json.dumps(_hook_event(n)), "conversation_id": "one"} for n in range(320)]
             at_once = uvloop.run(_per_second(other.url, "/api/memories", events))
             figures["peer rate"] = max(at_once, 1000 / figures["peer capture"])
@@ -88,16 +77,6 @@ def _recall(talk: Collection, replies: list[list[str]]) -> float:
         fmean(key in talk.records and talk.records[key].content in reply for key in question.evidence)
         for question, reply in zip(talk.questions, replies, strict=True)
     )
-
-
-def _megabytes(pid: int) -> float:
-    """All that the process has resident, and its helpers' share of theirs. PostgreSQL is found by its folder."""
-    process = psutil.Process(pid)
-    home = process.environ().get("MEMORY_HOME")
-    family = set(process.children(recursive=True))
-    family |= {one for one in psutil.process_iter(["cwd"]) if home and (one.info["cwd"] or "").startswith(home)}
-    helpers = sum(getattr(info := one.memory_full_info(), "pss", info.rss) for one in family - {process})
-    return (process.memory_info().rss + helpers) / 1e6
 
 
 def _hook_event(n: int) -> dict[str, object]:
@@ -141,24 +120,23 @@ async def _per_second(url: str, path: str, bodies: list[dict[str, object]]) -> f
 
 
 ROWS = [
-    ("Search p50, ms", "search", "peer search"),
-    ("Capture p50, embedded at once, ms", "capture", "peer capture"),
-    (f"Hook events a second, {CONNECTIONS} connections", "rate", "peer rate"),
-    ("Fact lookup p50, beside the peer's search, ms", "lookup", "peer search"),
-    ("Search p50 with ten times the noise, beside our own without, ms", "noisy search", "search"),
-    ("Memory, database included, MB", "memory", "peer memory"),
-    ("Warm start to a search by meaning, s", "start", "peer start"),
-    ("Recall@10, %", "recall", "peer recall"),
+    ("Search p50, against mcp-memory-service, ms", "search", "peer search", 0.25),
+    ("Capture p50, against mcp-memory-service, ms", "capture", "peer capture", 0.33),
+    ("Memory with the database, against mcp-memory-service, MB", "memory", "peer memory", 1.1),
+    ("Warm start to a search by meaning, against mcp-memory-service, s", "start", "peer start", 1.5),
+    ("Fact lookup p50, against its search, ms", "lookup", "peer search", 0.05),
+    (f"Hook events a second on {CONNECTIONS} connections, against its captures", "rate", "peer rate", None),
+    ("Recall@10 on this conversation, against mcp-memory-service, %", "recall", "peer recall", None),
+    ("Search p50 with ten times the noise, against our own without, ms", "noisy search", "search", 1.2),
 ]
 
 
-def main(data: Data, python: Path | None) -> None:
+def ratios(data: Data, python: Path | None) -> list[Ratio]:
     with scratch() as folder:
         if python:
             peer.prepare(folder / "peer")
         figures = measure(data, folder, python)
-    rows = [(title, figures[name], figures.get(beside)) for title, name, beside in ROWS]
-    print_table(["", "memory-service", "Beside", "Ratio"], [[*row, row[2] and row[1] / row[2]] for row in rows])
+    return [Ratio(title, figures[name], figures.get(beside), target) for title, name, beside, target in ROWS]
 
 
 if __name__ == "__main__":
@@ -166,4 +144,4 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--peer", type=Path)
     arguments = parser.parse_args()
-    main(Data(arguments.data), arguments.peer)
+    print_ratios(ratios(Data(arguments.data), arguments.peer))

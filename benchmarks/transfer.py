@@ -4,7 +4,6 @@ Time is that of the processor, for the service and PostgreSQL together, so a bus
 no model: embedding follows in the background, at its own pace.
 """
 
-import os
 import random
 import sys
 import threading
@@ -18,9 +17,7 @@ from uuid import UUID
 
 import psutil
 
-from benchmarks.measuring import print_table, scratch
-from memory_service.cli.throwaway import serving
-from memory_service.client import Client
+from benchmarks.measuring import ours, print_table, scratch
 from memory_service.protocol import jsontext
 from memory_service.protocol.archive import FORMAT, VERSION, End, Header, IdempotencyLine, Line, LinkLine, MemoryLine
 from memory_service.protocol.kinds import Basis, Kind, Tier
@@ -79,8 +76,8 @@ def measure(size: int) -> list[object]:
     with scratch() as home:
         file = home / "export.jsonl"
         file.write_bytes(b"".join(jsontext.encode(line) + b"\n" for line in lines(size)))
-        settings = {"MEMORY_HOME": str(home), "MEMORY_DATABASE_URL": "", "MEMORY_MODEL": str(home)}
-        with serving(os.environ | settings) as running, Client(running.url, timeout=3600) as client:
+        with ours(home, MEMORY_MODEL=str(home)) as running:
+            client = running.client
 
             def import_() -> None:
                 with file.open("rb") as export:
@@ -91,7 +88,7 @@ def measure(size: int) -> list[object]:
                 preview = client.forget_matching(tiers=[Tier.COLD])
                 assert client.forget_matching(tiers=[Tier.COLD], confirmation=preview.confirmation).deleted
 
-            service = psutil.Process(running.process.pid)
+            service = psutil.Process(running.pid)
             steps = import_, import_, lambda: deque(client.export(), 0), prune
             return [size, *(measured(service, home, step) for step in steps)]
 
