@@ -8,8 +8,8 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from memory_service.embedding.loading import load_embedder
+from memory_service.postgres import embedded_postgres
 from memory_service.settings import Settings
-from memory_service.store.embedded import embedded_postgres
 from tests.support.databases import migrated_template
 from tests.support.services import MODEL, environment, run_cli, running
 
@@ -19,11 +19,20 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_configure():
+    """The developer's own settings would lead tests to their real store."""
+    for name in list(os.environ):
+        if name.startswith("MEMORY_") and not name.startswith("MEMORY_TEST_"):
+            del os.environ[name]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "server_url" in item.fixturenames:
             item.add_marker("database")
+        if "cli" in item.fixturenames:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

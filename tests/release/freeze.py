@@ -12,9 +12,9 @@ from unittest.mock import patch
 from memory_service import __version__
 from memory_service.api import openapi
 from memory_service.embedding.loading import load_embedder
+from memory_service.postgres import binaries, embedded_postgres
 from memory_service.service import keys
 from memory_service.settings import Settings
-from memory_service.store.embedded import binaries, embedded_postgres
 from tests.support.keys import grant
 from tests.support.services import MODEL, running
 from tests.support.stores import as_seen, exported, furnish

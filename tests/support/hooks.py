@@ -35,7 +35,12 @@ def failed_bash(command, output, code=1):
 
 
 def cursor(name, **fields):
-    shared = {"conversation_id": "c-1", "generation_id": "g-1", "cursor_version": "3.1", "workspace_roots": ["/shop"]}
+    shared = {
+        "conversation_id": "c-1",
+        "generation_id": "g-1",
+        "cursor_version": "3.1",
+        "workspace_roots": ["/code/shop"],
+    }
     return shared | {"hook_event_name": name, "user_email": "dev@example.com"} | fields
 
 

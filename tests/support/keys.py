@@ -8,8 +8,8 @@ from memory_service.service import keys
 from tests.support.services import Api
 
 
-def grant(role="admin", *, workspace="default", projects=(), principal="someone"):
-    return keys.Grant.of(workspace, principal, Role(role), projects)
+def grant(role="admin", *, workspace="default", projects=(), principal="someone", application=False):
+    return keys.Grant.of(workspace, principal, Role(role), projects, application)
 
 
 @asynccontextmanager

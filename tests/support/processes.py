@@ -32,3 +32,12 @@ async def served(env, *options):
         if process.returncode is None:
             process.terminate()
         await process.wait()
+
+
+async def output_of(*command, stdin=b"", **options):
+    """Run a program that must succeed, while this process goes on serving."""
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe, **options)
+    output, errors = await process.communicate(stdin)
+    assert process.returncode == 0, (output + errors).decode()
+    return output.decode()

@@ -16,7 +16,9 @@ _JSON = {"content-type": "application/json"}
 async def furnish(api):
     """Every table and column that an export holds gets a value here."""
     await _records(api)
+    await _turn(api)
     await _facts(api)
+    await _of_a_user(api)
     await api.note(**RETRIED)
     await api.note('Line one\r\n\tline two\u2028line three\x85 \\ "quoted" \x1b[0m 🙂  ', project="支付")
 
@@ -49,6 +51,8 @@ async def _records(api):
     moved = await api.capture("keep the invoices immutable", kind="user_prompt", **shop)
     for tier in ("warm", "durable"):
         await api.ok("PATCH", f"/v1/memories/{moved['id']}", {"tier": tier})
+    edited = await api.note("Refunds take a week.", tags=["money"], **shop)
+    await api.ok("PATCH", f"/v1/memories/{edited['id']}", {"content": "Refunds take a day.", "tags": ["refunds"]})
     await api.capture("From now on always run the linter before you commit", kind="user_prompt", **shop)
     dismissed = await api.capture("From now on never touch the vendored code", kind="user_prompt", **shop)
     await api.ok("POST", f"/v1/audit/suspects/{dismissed['id']}/dismiss", {})
@@ -59,6 +63,18 @@ async def _records(api):
     await api.ok("DELETE", f"/v1/memories/{gone['id']}")
 
 
+async def _turn(api):
+    said = [
+        ("prompt", "Why are the receipts numbered twice?", None),
+        ("prompt", "Look at the sequence first", None),
+        ("event", "Edit receipts.py", {"files": ["receipts.py"]}),
+        ("handoff", "Two workers read the same sequence value; it is now taken inside the insert.", None),
+    ]
+    for minute, (thought_type, content, metadata) in enumerate(said):
+        fields = {"project": "shop", "session_id": "s-turn", "occurred_at": f"2026-01-20T10:0{minute}:00Z"}
+        await api.capture(content, thought_type=thought_type, metadata=metadata, **fields)
+
+
 async def _facts(api):
     shop = {"project": "shop"}
     proof = await api.capture("ss -ltn shows port 7000", kind="hook_event", occurred_at="2020-01-01", **shop)
@@ -66,7 +82,8 @@ async def _facts(api):
         await api.set_fact("api.port", port, **shop)
     details = {"note": "Moved back", "source": "ops", "agent_id": "deployer", "stale_after": "2999-01-01"}
     await api.set_fact("api.port", 7000, evidence=[proof["id"]], **details, **shop)
-    await api.ok("POST", "/v1/facts/verify", {"key": "api.port", "version": 3, "note": "Seen in ss", **shop})
+    for note in ("Asked ops", "Seen in ss"):
+        await api.ok("POST", "/v1/facts/verify", {"key": "api.port", "version": 3, "note": note, **shop})
     record = (await api.ok("GET", "/v1/recent", limit=1, **shop))["results"][0]
     await api.ok("POST", f"/v1/memories/{record['id']}/outcomes", {"result": "success"})
     await api.set_fact("a.url", None, evidence=[record["id"]], **shop)
@@ -75,6 +92,13 @@ async def _facts(api):
     for key, purge in (("old.host", False), ("old.user", True)):
         await api.set_fact(key, "x", **shop)
         await api.ok("DELETE", "/v1/facts", key=key, purge=purge, **shop)
+
+
+async def _of_a_user(api):
+    ana = {"project": "shop", "user_id": "Ana"}
+    await api.note("Ana is away until the year 2999.", expires_at="2999-01-01", **ana)
+    await api.set_fact("api.port", 7200, **ana)
+    await api.ok("POST", "/v1/share", {"session_id": "s-ana"} | ana)
 
 
 async def all_records(api, **filters):
@@ -112,12 +136,12 @@ async def exported(api, **params):
     return response.content
 
 
-async def send_export(api, export):
-    return await api.post("/v1/import", content=export, headers={"content-type": "application/x-ndjson"})
+async def send_export(api, export, **params):
+    return await api.post("/v1/import", content=export, params=params, headers={"content-type": "application/x-ndjson"})
 
 
-async def imported(api, export):
-    response = await send_export(api, export)
+async def imported(api, export, **params):
+    response = await send_export(api, export, **params)
     assert response.is_success, response.text
     return response.json()
 
@@ -130,3 +154,8 @@ def file_of(lines):
     """An export of these lines, with the count in its last line put right."""
     *lines, end = lines
     return "".join(f"{json.dumps(line)}\n" for line in [*lines, end | {"lines": len(lines) + 1}]).encode()
+
+
+async def forget(api, **filters):
+    preview = await api.ok("POST", "/v1/forget", filters)
+    return await api.ok("POST", "/v1/forget", filters | {"confirmation": preview["confirmation"]})
