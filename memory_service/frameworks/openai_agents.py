@@ -12,7 +12,7 @@ from agents.exceptions import ModelBehaviorError
 
 from memory_service.client import Client, ServiceError
 from memory_service.frameworks import tools
-from memory_service.frameworks.shelf import Shelf, as_json, content_of
+from memory_service.frameworks.items import ItemStore, as_json, content_of
 from memory_service.frameworks.users import user_from
 from memory_service.protocol import limits
 from memory_service.protocol.kinds import Kind, Tier
@@ -41,7 +41,7 @@ class MemorySession:
             raise ValueError("`session_id` is blank; name the conversation.")
         self.session_id = session_id
         self.session_settings = session_settings
-        self._shelf = Shelf(client, "openai-agents", user_from(user_id), project)
+        self._items = ItemStore(client, "openai-agents", user_from(user_id), project)
         self._adding = threading.Lock()  # so that a call and its result stay side by side
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
@@ -54,7 +54,7 @@ class MemorySession:
         await asyncio.to_thread(self._add, [as_json(item) for item in items])
 
     async def pop_item(self) -> TResponseInputItem | None:
-        taken = (item for record, item in self._newest_first(1) if self._shelf.remove(record))
+        taken = (item for record, item in self._newest_first(1) if self._items.remove(record))
         return await asyncio.to_thread(next, taken, None)
 
     async def clear_session(self) -> None:
@@ -63,9 +63,9 @@ class MemorySession:
     def _newest_first(self, wanted: int | None) -> Iterator[tuple[Memory, TResponseInputItem]]:
         page = min(wanted or limits.PAGE_SIZE, limits.PAGE_SIZE)
         # A message that a later memory has replaced was said all the same, and one that was corrected was said once.
-        records = self._shelf.records(page, session_id=self.session_id, include_superseded=True)
+        records = self._items.records(page, session_id=self.session_id, include_superseded=True)
         for _, versions in groupby(records, lambda one: (one.occurred_at, one.metadata)):
-            if (item := self._shelf.value_of(record := next(versions))) is not None:
+            if (item := self._items.value_of(record := next(versions))) is not None:
                 yield record, cast(TResponseInputItem, _unsealed(item))
 
     def _add(self, items: list[dict[str, Any]]) -> None:
@@ -74,14 +74,14 @@ class MemorySession:
         with self._adding:
             try:
                 for item in items:
-                    stored.append(self._shelf.put(_sealed(item), session_id=self.session_id, **_record_of(item)))
+                    stored.append(self._items.put(_sealed(item), session_id=self.session_id, **_record_of(item)))
             except ServiceError:
                 for record in stored:
-                    self._shelf.remove(record)
+                    self._items.remove(record)
                 raise
 
     def _clear(self) -> None:
-        forget = partial(self._shelf.client.forget_matching, session_id=self.session_id, **self._shelf.scope)
+        forget = partial(self._items.client.forget_matching, session_id=self.session_id, **self._items.scope)
         if confirmation := forget().confirmation:
             forget(confirmation=confirmation)
 

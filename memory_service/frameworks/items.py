@@ -40,7 +40,7 @@ def content_of(text: str, label: str) -> str:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ItemStore:
     """The objects that one adapter, named by `owner`, keeps for one user in one project."""
 
     client: Client
