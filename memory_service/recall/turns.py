@@ -16,6 +16,9 @@ from memory_service.recall.prompts import request_in
 PROMPT_CHARS = 1_000
 CHANGES = "changes"
 """The thought type of the record that stands for a turn that changed files and ended in a short answer."""
+SHIPPED = ("commit", "pull_request")
+WORK = (*SHIPPED, CHANGES)
+"""With its reports, the thought types that a session is outlined from. The column `section` repeats them."""
 
 FAILED_CALL = r"^[^:]*Failure|\((exit -?[1-9][0-9]*|failed)\)$"
 """In the first line of a hook event. Python and PostgreSQL read it alike."""

@@ -11,7 +11,7 @@ from memory_service.capture.clean import Cleaner
 from memory_service.protocol import jsontext, limits
 from memory_service.protocol.errors import invalid
 from memory_service.protocol.recall import OutcomeFilter
-from memory_service.recall.turns import FAILED_CALL, FIRST_LINE_CHARS
+from memory_service.recall.turns import FAILED_CALL, FIRST_LINE_CHARS, SHIPPED, WORK
 
 
 class Section(StrEnum):
@@ -63,8 +63,8 @@ _TRAITS = {
     " AND lower({m}.thought_type) IS DISTINCT FROM 'reference' AND {m}.source IS DISTINCT FROM 'rule:quoted'",
     Trait.RULE: "{m}.source IN ('rule:quoted', 'rule:reworded')",  # as in the index `memories_rules`
     Trait.ANSWER_OR_PLAN: f"{_TYPE} IN ('handoff', 'changes', 'plan')",
-    Trait.SHIPPED: f"{_TYPE} IN ('commit', 'pull_request')",
-    Trait.WORK: f"({{m}}.kind = 'dispatch_summary' OR {_TYPE} IN ('commit', 'pull_request', 'changes'))",
+    Trait.SHIPPED: f"{_TYPE} IN {SHIPPED}",
+    Trait.WORK: f"({{m}}.kind = 'dispatch_summary' OR {_TYPE} IN {WORK})",
     Trait.SAID: _SAID,
     Trait.EXCHANGED: f"{_SAID} AND {_TYPE} <> 'dispatch'",
     Trait.SHORT_ANSWER: "{m}.metadata ->> 'ends_turn' = 'true'",

@@ -5,13 +5,12 @@ from uuid import UUID
 
 from memory_service.protocol.kinds import Kind
 from memory_service.protocol.memories import EVERY_PROJECT, Memory
+from memory_service.recall.turns import WORK
 from memory_service.store.database import json_text
 from memory_service.store.scopes import Scope
 from memory_service.store.sql import Connection, statements
 
 SQL = statements("told")
-
-_OUTLINED = ("commit", "pull_request", "changes")
 
 
 def marks_of(memories: Iterable[Memory]) -> set[str]:
@@ -19,7 +18,7 @@ def marks_of(memories: Iterable[Memory]) -> set[str]:
     marks = set()
     for memory in memories:
         marks.add(_mark_of_fact(memory.fact_key, memory.user_id) if memory.fact_key else str(memory.id))
-        is_outlined = (memory.thought_type or "").lower() in _OUTLINED
+        is_outlined = (memory.thought_type or "").lower() in WORK
         if memory.session_id and (is_outlined or memory.kind in (Kind.USER_PROMPT, Kind.DISPATCH_SUMMARY)):
             marks.add(f"session {memory.session_id}")
     return marks
