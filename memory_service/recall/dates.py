@@ -66,7 +66,7 @@ _COUNTS = _numbered(
     "nine nove nueve",
     "ten dez diez",
 )
-_DAYS_BACK = {
+DAYS_BACK = {
     **dict.fromkeys(["day before yesterday", "anteontem", "anteayer"], 2),
     **dict.fromkeys(["yesterday", "last night", "ontem", "ayer", "anoche"], 1),
     **dict.fromkeys(["today", "this morning", "this afternoon", "hoje", "hoy"], 0),
@@ -169,7 +169,7 @@ def _ago(found: Found, now: datetime) -> Iterator[Span]:
 
 def _named_day(found: Found, now: datetime) -> Iterator[Span]:
     name = found["name"]
-    back = _DAYS_BACK[name] if name in _DAYS_BACK else (now.isoweekday() - WEEKDAYS[name]) % 7 or 7
+    back = DAYS_BACK[name] if name in DAYS_BACK else (now.isoweekday() - WEEKDAYS[name]) % 7 or 7
     start = _midnight(now) - back * DAY
     yield start, start + DAY
 
@@ -193,6 +193,8 @@ _FORMS: list[tuple[re.Pattern[str], Reader, bool]] = [
     )
     for form, reader, bare in [
         ("{year}-(?P<month>0[1-9]|1[0-2])(?:-{day})?", _dated, False),
+        ("{year}/(?P<month>0?[1-9]|1[0-2])/{day}", _dated, False),
+        (r"{day}\.(?P<month>0?[1-9]|1[0-2])\.{year}", _dated, False),
         ("{day}{of}{month}{of}{year}", _dated, False),
         ("{month} {day}{of}{year}", _dated, False),
         ("{month}{of}{year}", _dated, False),
@@ -205,7 +207,7 @@ _FORMS: list[tuple[re.Pattern[str], Reader, bool]] = [
         ("(?:last|past|ultimas?) (?:{count} )?(?:hour|hora)s?", _hours, False),
         ("{count} {unit} (?:ago|atras)", _ago, False),
         ("(?:ha|faz|hace) {count} {unit}", _ago, False),
-        (f"(?P<name>{'|'.join(_DAYS_BACK)})(?!'s date)", _named_day, False),
+        (f"(?P<name>{'|'.join(DAYS_BACK)})(?!'s date)", _named_day, False),
         ("last {weekday}", _named_day, False),
         ("{weekday}", _named_day, True),
         ("(?:last|previous) {unit}", _last, False),

@@ -9,7 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memory_service.recall.dates import DAY, DAYS_IN, DOUBTFUL_MONTHS, PARTS, Mention, Span, count_in, mentions
-from memory_service.recall.words import TOKEN, unaccented
+from memory_service.recall.translation import GAP, in_english, pieces
+from memory_service.recall.words import unaccented
 
 _LOOKED_AT = 1_000  # a date far down a pasted log is not what the caller asks about
 _FIRST, _LAST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
@@ -28,26 +29,26 @@ _ANYTHING = frozenset(
 )
 
 
-def _lead(words: str) -> re.Pattern[str]:
-    """For the words just before a mention."""
+def _ends(words: str) -> re.Pattern[str]:
+    """For a text that ends in these words, just before a mention."""
     return re.compile(rf"\b(?:{words.format(**PARTS)})(?: the| o| el)?(?: dia)?[ -]$")
 
 
 _BEFORE_WORDS = "before|prior to|earlier than|older than|antes d(?:e|o|a|el)"
 _AFTER_WORDS = "after|later than|newer than|depois d[eoa]|apos|despues del?"
-_BEFORE = _lead(_BEFORE_WORDS)
-_AFTER = _lead(_AFTER_WORDS)
-_SINCE = _lead(f"since|starting(?: from| in| on)?|desde|a partir d(?:e|o|el)|on or after|not (?:{_BEFORE_WORDS})")
-_UNTIL = _lead(f"until|till|up to|ate|hasta|on or before|not? (?:{_AFTER_WORDS})")
-_NEXT_TO = _lead(f"(?:{{count}} )?(?:{{unit}}|weekend|{{weekday}}) (?:(?P<before>{_BEFORE_WORDS})|{_AFTER_WORDS})")
-_WITHIN = _lead("in|during|throughout|last|this|early|late|mid|em|en|durante")
-_ON = _lead("on|na|no|el")
-_PART_OF = _lead("(?:as|end|start|beginning|middle|half|{unit}|{weekday}|weekend|spring|summer|autumn|fall|winter) of")
-_BELONGING = _lead("of|from|de")  # also of a person or a number: "a note from Jan", "a limit of 2024"
+_BEFORE = _ends(_BEFORE_WORDS)
+_AFTER = _ends(_AFTER_WORDS)
+_SINCE = _ends(f"since|starting(?: from| in| on)?|desde|a partir d(?:e|o|el)|on or after|not (?:{_BEFORE_WORDS})")
+_UNTIL = _ends(f"until|till|up to|ate|hasta|on or before|not? (?:{_AFTER_WORDS})")
+_NEXT_TO = _ends(f"(?:{{count}} )?(?:{{unit}}|weekend|{{weekday}}) (?:(?P<before>{_BEFORE_WORDS})|{_AFTER_WORDS})")
+_WITHIN = _ends("in|during|throughout|last|this|early|late|mid|em|en|durante")
+_ON = _ends("on|na|no|el")
+_PART_OF = _ends("(?:as|end|start|beginning|middle|half|{unit}|{weekday}|weekend|spring|summer|autumn|fall|winter) of")
+_BELONGING = _ends("of|from|de")  # also of a person or a number: "a note from Jan", "a limit of 2024"
 _JOINING = "and|to|until|through|e|y|a|al|ate|hasta"
-_OPENS_A_RANGE = _lead("between|from|entre|del?|desde")
+_OPENS_A_RANGE = _ends("between|from|entre|del?|desde")
 _JOINS_A_RANGE = re.compile(rf" (?:{_JOINING})(?: the| o| el)? ")
-_FROM_A_DAY = _lead(f"(?:between|from|entre|del?)(?: the| el)? {{day}} (?:{_JOINING})")
+_FROM_A_DAY = _ends(f"(?:between|from|entre|del?)(?: the| el)? {{day}} (?:{_JOINING})")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Period:
     """When a query asks about. A month without a year has a span for each recent year, the latest first."""
 
     spans: tuple[Span, ...]
-    words: frozenset[str]
+    pieces: set[str]
+    """Of the words that name it, and of those that were translated with them."""
     grace: timedelta
     """People report what happened a few days later."""
     is_a_date: bool
@@ -74,9 +76,12 @@ class Period:
         last = (end - DAY).date()
         return f"on {last}" if last == start.date() else f"from {start.date()} to {last}"
 
+    def is_named_by(self, word: str) -> bool:
+        return pieces(word) <= self.pieces
+
     def is_all_of(self, words: Iterable[str]) -> bool:
         """Whether a query of these words has no other subject, like "what happened yesterday?"."""
-        return all(word in self.words or word in _ANYTHING for word in words)
+        return all(self.is_named_by(word) or word in _ANYTHING for word in words)
 
     def share(self, moment: float, in_grace: float) -> float:
         """1 for a time inside the period, in epoch seconds, and 0 for one outside it and its grace."""
@@ -96,7 +101,8 @@ class _Reading(NamedTuple):
 
 def named_period(query: str, now: datetime) -> Period | None:
     """Days are those of the zone of `now`."""
-    written = " ".join(_CODE.sub("|", unaccented(query[:_LOOKED_AT])).replace("’", "'").split())
+    asked = " ".join(_CODE.sub(GAP, unaccented(query[:_LOOKED_AT])).replace("’", "'").split())
+    written = in_english(asked)
     text = "".join(char.lower()[0] for char in written)  # which keeps every position
     found = mentions(written, now)
     readings = [(reading, second) for first, second in pairwise(found) if (reading := _range(text, first, second, now))]
@@ -105,8 +111,8 @@ def named_period(query: str, now: datetime) -> Period | None:
     readings += [(reading, one) for one in found if (reading := _single(text, one, now))]
     for (start, spans, grace), last in readings:
         if forwards := tuple(span for span in spans if span[0] < span[1]):
-            said = text[start : last.stop]
-            return Period(forwards, frozenset([*TOKEN.findall(said), *re.findall(r"\w+", said)]), grace, last.is_a_date)
+            named = pieces(text[start : last.stop]) | (pieces(asked) - pieces(written))
+            return Period(forwards, named, grace, last.is_a_date)
     return None
 
 
@@ -117,27 +123,27 @@ def _grace(mention: Mention) -> timedelta:
 def _single(text: str, mention: Mention, now: datetime) -> _Reading | None:
     before, spans = text[: mention.start], mention.spans(now)
     grace = _grace(mention)
-    if lead := _NEXT_TO.search(before):
-        return _Reading(lead.start(), [_next_to(span, lead) for span in spans], grace)
-    if "day" in mention.found and (lead := _FROM_A_DAY.search(before)):
-        days = int(mention.found["day"]) - int(lead["day"])
-        return _Reading(lead.start(), [(start - days * DAY, end) for start, end in spans], grace)
+    if opening := _NEXT_TO.search(before):
+        return _Reading(opening.start(), [_next_to(span, opening) for span in spans], grace)
+    if "day" in mention.found and (opening := _FROM_A_DAY.search(before)):
+        days = int(mention.found["day"]) - int(opening["day"])
+        return _Reading(opening.start(), [(start - days * DAY, end) for start, end in spans], grace)
     start, end = spans[0]
     open_ended = {_SINCE: (start, _LAST), _UNTIL: (_FIRST, end), _BEFORE: (_FIRST, start), _AFTER: (end, _LAST)}
     for words, span in open_ended.items():
-        if lead := words.search(before):
-            return _Reading(lead.start(), [span], _NO_GRACE)
-    lead = _WITHIN.search(before) or (None if mention.bare and mention.is_a_date else _ON.search(before))
-    if not lead and "year" not in mention.found and mention.found.get("month") not in DOUBTFUL_MONTHS:
-        lead = _BELONGING.search(before)
-    if lead or not mention.bare or _PART_OF.search(before):
-        return _Reading(lead.start() if lead else mention.start, spans, grace)
+        if opening := words.search(before):
+            return _Reading(opening.start(), [span], _NO_GRACE)
+    opening = _WITHIN.search(before) or (None if mention.bare and mention.is_a_date else _ON.search(before))
+    if not opening and "year" not in mention.found and mention.found.get("month") not in DOUBTFUL_MONTHS:
+        opening = _BELONGING.search(before)
+    if opening or not mention.bare or _PART_OF.search(before):
+        return _Reading(opening.start() if opening else mention.start, spans, grace)
     return None
 
 
-def _next_to(span: Span, lead: re.Match[str]) -> Span:
+def _next_to(span: Span, opening: re.Match[str]) -> Span:
     """Of "two days before" only that day is meant, and of "two weeks before" both weeks."""
-    found = {name: value for name, value in lead.groupdict().items() if value}
+    found = {name: value for name, value in opening.groupdict().items() if value}
     unit = DAYS_IN.get(found.get("unit", ""), 7) * DAY
     far = count_in(found) * unit
     near = far - DAY if unit == DAY and found.get("count") != "few" else timedelta(0)
@@ -153,9 +159,9 @@ def _range(text: str, first: Mention, second: Mention, now: datetime) -> _Readin
     as_of = end[0] if first.is_a_date else now
     if not (starts := first.spans(as_of)):
         return None
-    lead = _OPENS_A_RANGE.search(text[: first.start])
-    if lead and _JOINS_A_RANGE.fullmatch(text, first.stop, second.start):
-        return _Reading(lead.start(), [(starts[0][0], end[1])], _grace(second))
+    opening = _OPENS_A_RANGE.search(text[: first.start])
+    if opening and _JOINS_A_RANGE.fullmatch(text, first.stop, second.start):
+        return _Reading(opening.start(), [(starts[0][0], end[1])], _grace(second))
     since, until = _single(text, first, as_of), _single(text, second, now)
     if since and until and since.spans[0][1] == _LAST and until.spans[0][0] == _FIRST:
         return _Reading(since.start, [(since.spans[0][0], until.spans[0][1])], _NO_GRACE)

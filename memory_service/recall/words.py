@@ -18,17 +18,17 @@ from memory_service.recall import stems
 from memory_service.recall.languages import LANGUAGES, STOP_WORDS, Language, detect
 from memory_service.recall.passages import OF_THE_TURN, PLACES, passages_in
 
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
-_LETTERS = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
-TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:(?:[./\\-]|::){_LETTERS})*+(?:\+\+|(?<=\b[cCfF])#)?")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_LETTERS = rf"(?:[^\W{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
+TOKEN = re.compile(rf"[{UNSPACED}]+|{_LETTERS}(?:(?:[./\\-]|::){_LETTERS})*+(?:\+\+|(?<=\b[cCfF])#)?")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _OPENS_A_SENTENCE = re.compile(r"(?:\A|[.!?:\n])\W{0,8}+(\w+)")
 # With the vowel marks of Hebrew and Arabic, which most writers leave out.
 _MARKS = "\u0300-\u036f\u00ad\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670"
 _ACCENTS = re.compile(f"[{_MARKS}]")
-_AS_WRITTEN = re.compile(rf"[^\W\d_{_UNSPACED}](?:[^\W\d_{_UNSPACED}]|[{_MARKS}\u0900-\u0963\u0970-\u0dff])++")
+_AS_WRITTEN = re.compile(rf"[^\W\d_{UNSPACED}](?:[^\W\d_{UNSPACED}]|[{_MARKS}\u0900-\u0963\u0970-\u0dff])++")
 # From the coarsest cut to the finest: `src/db_pool.py` gives `db_pool.py`, then `db_pool`, then `db` and `pool`.
 _CUTS = [re.compile(cut) for cut in (r"[/\\]|::", r"\.", r"[_-]+", r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")]
 # Folding comes before stemming, so that `migracao` meets `migração`; these endings are what the stemmers then miss.

@@ -59,9 +59,12 @@ async def asked_everywhere(api, query):
     return " ".join(await api.found(query)), (await api.context(query))["text"], hook
 
 
-async def test_a_question_about_a_day_covers_every_session_of_it(api):
+@pytest.mark.parametrize(
+    "query", ["what did we do on 8 March 2026?", "Was haben wir am 8. März 2026 gemacht?", "2026年3月8日我们做了什么"]
+)
+async def test_a_question_about_a_day_covers_every_session_of_it(api, query):
     jobs = await busy_day(api, 8)
-    for text in await asked_everywhere(api, "what did we do on 8 March 2026?"):
+    for text in await asked_everywhere(api, query):
         assert ([job for job in jobs if job not in text], "another day" in text) == ([], False)
 
 

@@ -89,8 +89,9 @@ async def retrieve(
 
     async def by_words() -> WordLookup:
         words = await threads.by_size(len(query), partial(query_words, query, size.languages))
+        of_the_period = frozenset(word.text for word in words if period and period.is_named_by(word.text))
         async with service.database.connection() as connection:
-            lookup = await WordLookup.of(connection, selection, size, words, period.words if period else frozenset())
+            lookup = await WordLookup.of(connection, selection, size, words, of_the_period)
             if size.records > LARGE_INDEX:  # the vectors take long enough to do this meanwhile
                 await lookup.look_into(connection, lookup.matches.best(max(CANDIDATES, limit)))
         stopwatch.lap("words")
@@ -162,7 +163,7 @@ class _Retrieval:
         found.ranked, found.sessions = await listing.of_period(connection, selection, period, self.limit)
         if not found.ranked and period.is_a_date:  # a record of another day may tell of this one
             await self._rank_without_copies(connection, found)
-            named = sum(1 << bit for bit, word in enumerate(self.lookup.words) if word.text in period.words)
+            named = sum(1 << bit for bit, word in enumerate(self.lookup.words) if word.text in self.lookup.optional)
             held = self.lookup.matches.held_by([one.id for one in found.ranked])
             found.ranked = [one for one in found.ranked if named and held[one.id] & named == named]
 
