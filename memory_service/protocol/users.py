@@ -17,16 +17,18 @@ class CaptureMessages(ForUser):
     """A conversation, whole or in part. A message that its session already has is not stored again.
 
     What the user or the assistant said becomes a warm `durable_memory` with `metadata.role`. System messages, tool
-    calls, their results and small talk become noise. Images and a model's reasoning are not stored. A message
-    of another format is refused.
+    calls, their results and small talk become noise, but not a "yes" or "no" that answers a question. Images,
+    attached files and a model's reasoning are not stored. A message of another format is refused.
 
-    A message is known by its session, role and text, and by how often that text has come before in the list. A
-    forgotten message stays forgotten, and so does an erased user's under the `session_id` that it had. Give a
-    `session_id` if a user can open two conversations with the same request.
+    Send the whole conversation, its last messages, or only the new ones. A message is known by its role, text, `name`
+    and `occurred_at`, and by its place in the session. An edited message is added beside the earlier one. A forgotten
+    message stays forgotten, and so does an erased user's under the `session_id` that it had.
+
+    Without a `session_id`, the messages join the conversation that they repeat and continue, or else begin a new one.
     """
 
     messages: Annotated[list[dict[str, Any]], Meta(max_length=limits.BATCH_ITEMS, description=_MESSAGES)]
-    session_id: Annotated[Name | None, Meta(description="By default, made of the user's first request.")] = None
+    session_id: Annotated[Name | None, Meta(description="By default, worked out from the messages.")] = None
     project: Name | None = None
     agent_id: Name | None = None
     tags: Tags | None = None

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_service.capture.messages import captures_of
+from memory_service.capture.messages import parts_of
+from memory_service.capture.resending import Conversation
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.users import CaptureMessages
 
@@ -81,6 +82,83 @@ async def test_conversations_that_open_with_the_same_greetings_are_two_sessions(
     assert (await send(api, [*opening, *chats[0]]))["stored"] == []
 
 
+BOOKINGS = said(
+    *("Book Monday", "How many people?", "Two", "Indoors?", "Yes", "Monday is booked"),
+    *("Book Friday too", "How many people?", "Two", "On the terrace?", "Yes", "Friday is booked"),
+)
+NAMED = {"session_id": "chat-1"}
+
+
+async def kept(api):
+    """The texts of each session, both in order."""
+    sessions = {}
+    for one in reversed((await api.ok("GET", "/v1/recent", user_id="ana", include_noise=True, limit=99))["results"]):
+        sessions.setdefault(one["session_id"], []).append(one["content"])
+    return list(sessions.values())
+
+
+def texts(messages):
+    return [one["content"] for one in messages]
+
+
+@pytest.mark.parametrize(
+    ("session", "step", "window"),
+    [
+        (NAMED, 1, 1),
+        (NAMED, 2, 2),
+        *((one, *sizes) for one in ({}, NAMED) for sizes in ((1, 2), (2, 3), (2, 4), (1, 99))),
+    ],
+)
+async def test_each_message_is_stored_once_however_much_history_comes_with_it(api, session, step, window):
+    for stop in range(step, len(BOOKINGS) + 1, step):
+        await send(api, BOOKINGS[max(stop - window, 0) : stop], **session)
+        assert (await send(api, BOOKINGS[max(stop - window, 0) : stop], **session))["stored"] == []
+    assert (await send(api, BOOKINGS, **session))["stored"] == []
+    assert await kept(api) == [texts(BOOKINGS)]
+    assert await api.listed(user_id="ana") == texts(BOOKINGS)[::-1]
+
+
+@pytest.mark.parametrize("session", [{}, NAMED])
+async def test_an_edited_turn_or_another_answer_adds_only_itself(api, session):
+    start = ["I need a flight", "Where to?"]
+    for ending in (["Oslo", "On which day?"], ["Bergen", "When?"], ["Bergen", "What date?", "3 May", "Booked"]):
+        await send(api, said(*start, *ending), **session)
+    assert await kept(api) == [[*start, "Oslo", "On which day?", "Bergen", "When?", "What date?", "3 May", "Booked"]]
+
+
+@pytest.mark.parametrize("answer", ["For how many?", "What is in the fridge?"])
+async def test_conversations_that_open_with_the_same_request_are_two_sessions(api, answer):
+    first = said("Plan my dinner", "For how many?", "Four", "Any allergies?", "Sesame", "Then make a risotto.")
+    second = said("Plan my dinner", answer, "Only me, and leeks", "Any allergies?", "Shellfish")
+    for chat in (first, second, first, second):
+        await send(api, chat)
+    assert await kept(api) == [texts(first), texts(second)]
+
+
+@pytest.mark.parametrize("session", [{}, NAMED])
+async def test_a_forgotten_message_does_not_return_with_a_window_or_another_answer(api, session):
+    chat = said("I have gout", "Since when?", "Last May", "Avoid beer.", "And wine?", "A little.")
+    await api.ok("DELETE", f"/v1/memories/{(await send(api, chat[:4], **session))['stored'][0]['id']}")
+    for again in (chat[:1], chat[:5], chat[2:], said("I have gout", "Does it hurt?", "At night")):
+        await send(api, again, **session)
+    stored = await api.listed(user_id="ana", include_noise=True)
+    assert stored[::-1] == [*texts(chat[1:]), "Does it hurt?", "At night"]
+
+
+@pytest.mark.parametrize("field", [{"name": "Bo"}, {"occurred_at": "2026-03-08"}])
+async def test_the_same_words_of_another_speaker_or_day_are_another_message(api, field):
+    (message,) = said("I ran 5 km today")
+    replies = [await send(api, [one], **NAMED) for one in (message, message | field, message | field)]
+    assert [len(reply["stored"]) for reply in replies] == [1, 1, 0]
+
+
+async def test_a_short_answer_to_a_question_is_recalled_and_courtesies_are_not(api):
+    chat = ["Bonjour !", "Do you smoke?", "No.", "Where do you live?", "Nice", "Anything else?", "Danke", "Bye", "yes"]
+    await send(api, said(*chat))
+    assert (await api.listed(user_id="ana"))[::-1] == chat[1:6]
+    assert "No." in (await api.context("does the user smoke?", user_id="ana"))["text"]
+
+
 async def test_an_erased_user_can_say_the_same_anew_but_their_old_session_stays_out(api):
     for session in ({}, {"session_id": "chat-1"}):
         await send(api, said(ALLERGY), **session)
@@ -122,9 +200,10 @@ _JSON = st.recursive(
 @given(st.lists(st.builds(lambda role, rest: {"role": role} | rest, _WORDS, st.dictionaries(_KEYS, _JSON)), max_size=3))
 def test_any_messages_give_distinct_captures_or_a_refusal(messages):
     with suppress(ServiceError):
-        _, captures = captures_of(CaptureMessages(messages=messages))
-        assert len({one.idempotency_key for one in captures}) == len(captures)
-        assert all(one.content.strip() for one in captures)
+        parts = parts_of(CaptureMessages(messages=messages))
+        _, keys = Conversation(parts, "ana", None).placed_among({})
+        assert len(set(keys)) == len(parts)
+        assert all(one.text.strip() for one in parts)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +220,7 @@ def test_any_messages_give_distinct_captures_or_a_refusal(messages):
 )
 def test_a_message_of_another_format_is_refused_and_not_lost(message, field):
     with pytest.raises(ServiceError, match=rf"messages\[0\]\.{field}"):
-        captures_of(CaptureMessages(messages=[message]))
+        parts_of(CaptureMessages(messages=[message]))
 
 
 def test_what_holds_no_text_does_not_stop_its_conversation():
@@ -151,8 +230,20 @@ def test_what_holds_no_text_does_not_stop_its_conversation():
         {"role": "assistant"},
         {"role": "user", "content": [{"type": "image", "source": {}}]},
     ]
-    _, captures = captures_of(CaptureMessages(messages=[*silent, *said(ALLERGY)]))
-    assert [one.content for one in captures] == [ALLERGY]
+    assert [one.text for one in parts_of(CaptureMessages(messages=[*silent, *said(ALLERGY)]))] == [ALLERGY]
+
+
+@pytest.mark.parametrize(
+    ("message", "text"),
+    [
+        ({"content": None, "audio": {"id": "a1", "transcript": SNACK}}, SNACK),
+        ({"content": [{"type": "output_audio", "transcript": SNACK}]}, SNACK),
+        ({"content": f"<think>No nuts,\nthen.</think>\n{SNACK}"}, SNACK),
+        ({"content": None, "function_call": {"name": "snacks", "arguments": "{}"}}, "Tool call: snacks {}"),
+    ],
+)
+def test_the_text_of_an_answer_is_read_wherever_its_api_puts_it(message, text):
+    assert [one.text for one in parts_of(CaptureMessages(messages=[{"role": "assistant"} | message]))] == [text]
 
 
 async def test_a_briefing_says_who_said_what(api):
