@@ -52,7 +52,9 @@ class Removal(Struct, kw_only=True):
     examples: list[Memory]
     spared_evidence: int
     spared_facts: int
-    spared_successors: Annotated[int, Meta(description="With `tiers` cold: those that supersede a warmer record.")]
+    spared_successors: Annotated[
+        int, Meta(description="They supersede a colleague's, or with `tiers` cold a warmer one.")
+    ]
     earlier_versions: Annotated[int, Meta(description="Those that stay, and stay hidden.")]
     queries: Annotated[int, Meta(description="Logged ones that go with a whole project or session.")]
     confirmation: str | None

@@ -183,6 +183,34 @@ async def test_a_colleague_can_correct_a_record_but_not_take_it_from_the_team(te
     assert "Carts are in Valkey" in await ann.listed(**SHOP)
 
 
+async def test_a_colleagues_record_does_not_go_with_a_correction_of_it(team):
+    ann, ben, _ = team
+    hers = (await ann.capture("Carts are in Redis", thought_type="decision", **SHOP))["id"]
+    first = await ben.capture("Carts are in Valkey", thought_type="decision", supersedes=hers, session_id="s", **SHOP)
+    his = (await ben.ok("PATCH", f"/v1/memories/{first['id']}", {"content": "Carts are in memory"}))["id"]
+    soon = {"expires_at": "2020-01-01"}
+    refusals = [
+        await ben.delete(f"/v1/memories/{his}"),
+        await ben.send_json("PATCH", f"/v1/memories/{his}", soon),
+        await ben.send_json("POST", "/v1/capture", {"content": "No carts", "supersedes": his} | soon | SHOP),
+    ]
+    assert [(one.status_code, hers in one.text) for one in refusals] == [(403, True)] * 3
+    removal = await forget(ben, session_id="s")
+    assert (removal["records"], removal["spared_successors"]) == (1, 1)
+    assert "Carts are in memory" in await ann.listed(**SHOP)
+    await ben.ok("DELETE", "/v1/links", {"from_id": his, "to_id": hers, "relation": "supersedes"})
+    await ben.ok("DELETE", f"/v1/memories/{his}")
+    assert await ben.listed(**SHOP) == ["Carts are in Redis", DECISION]
+
+
+async def test_a_run_can_be_forgotten_though_it_followed_a_colleagues(team):
+    ann, ben, _ = team
+    for person, name in ((ann, "s-1"), (ben, "s-2")):
+        run = {"content": f"Tests passed in {name}", "thought_type": "result", "series": "pytest", "session_id": name}
+        await person.ok("POST", "/v1/observations", run | SHOP)
+    assert (await forget(ben, session_id="s-2"))["records"] == 1
+
+
 async def test_earlier_versions_are_taken_back_with_a_record_but_not_shared_with_it(team):
     ann, ben, _ = team
     draft = await ann.capture("Kim leaves in May", thought_type="decision", **SHOP)

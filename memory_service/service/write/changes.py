@@ -11,10 +11,12 @@ from uuid import UUID
 from msgspec import structs
 
 from memory_service.capture.corrections import edits_between
+from memory_service.protocol.base import Role
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.links import Relation
 from memory_service.protocol.memories import Memory
 from memory_service.service.runtime import clock, rules
+from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.projects import existing
 from memory_service.store import links, memories, reads
 from memory_service.store.records import Record
@@ -51,6 +53,10 @@ async def check(connection: Connection, scope: Scope, *, newer: Memory, older: M
     if newer.user_id != older.user_id:
         detail = f"Only a record of the same user, or if it is shared a shared one, can supersede {older.id}."
         raise ServiceError(409, "other_user", detail)
+    if newer.expires_at not in (None, older.expires_at) and (
+        other := await _anothers_among(connection, scope, older, newer.principal)
+    ):
+        raise ServiceError(403, "not_yours", f"{other.id} is {other.principal}'s, and would expire with its successor.")
     if (
         older.superseded_by
         and older.superseded_by != newer.id
@@ -108,6 +114,27 @@ async def earlier_versions(connection: Connection, scope: Scope, ids: Sequence[U
     while ids := await links.superseded_by(connection, scope, ids):
         found += ids
     return found
+
+
+async def anothers_behind(connection: Connection, scope: Scope, caller: Caller, memory: Memory) -> Memory | None:
+    """A colleague's record of which this is the current version, and which would stay hidden if this were gone."""
+    if caller.role is Role.ADMIN or memory.superseded_by:
+        return None
+    return await _anothers_among(connection, scope, memory, caller.principal)
+
+
+async def _anothers_among(connection: Connection, scope: Scope, memory: Memory, principal: str) -> Memory | None:
+    """Among a shared record's versions up to this one. A run is out of date after the next, whoever made that."""
+    ids = [] if memory.user_id else [memory.id, *await earlier_versions(connection, scope, [memory.id])]
+    versions = (await reads.by_id(connection, scope, ids, 0)).values()
+    return next((one.memory for one in versions if one.memory.principal != principal and not one.series), None)
+
+
+async def refuse_if_anothers_go_too(connection: Connection, scope: Scope, caller: Caller, memory: Memory) -> None:
+    if other := await anothers_behind(connection, scope, caller, memory):
+        unlink = f"memory-service link --remove {other.superseded_by} supersedes {other.id}"
+        detail = f"{memory.id} replaces {other.id}, which is {other.principal}'s; make that current first: `{unlink}`."
+        raise ServiceError(403, "not_yours", detail)
 
 
 async def join_series(connection: Connection, scope: Scope, record: Record) -> Record:

@@ -63,6 +63,8 @@ async def correct(service: Service, caller: Caller, request: Correction) -> Corr
         )
         if memory.expires_at != before.memory.expires_at:  # an expiry is a deletion, only later
             caller.require_author(before.memory)
+            if memory.expires_at:
+                await changes.refuse_if_anothers_go_too(connection, scope, caller, before.memory)
         after = replace(before, memory=memory, tier_chosen=before.tier_chosen or request.tier is not UNSET)
         if content and content != memory.content:
             memory = await _new_version(connection, scope, before, after, content, vectors, by=caller.principal)
@@ -79,7 +81,7 @@ async def _new_version(
     own = {"id": clock.new_id(), "principal": by, "created_at": clock.now(), "superseded_by": None, "outcomes": None}
     source = REWORDED if like.memory.source == QUOTED else like.memory.source
     memory = structs.replace(like.memory, content=content, checksum=checksum_of(content), source=source, **own)
-    await changes.check(connection, scope, newer=memory, older=older.memory)
+    await changes.check(connection, scope, newer=memory, older=like.memory)
     new = await rules.analysed_in_thread(replace(like, memory=memory))
     # An answer is also found by its prompt, whose vector the background adds.
     await memories.insert(connection, scope, [new if like.prompt else replace(new, vectors=vectors)])

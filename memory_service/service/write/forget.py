@@ -54,6 +54,7 @@ async def forget(service: Service, caller: Caller, request: Forget) -> Forgotten
         doomed = [record.memory, *(one.memory for one in also.values())]
         for memory in doomed:
             caller.require_author(memory)
+        await changes.refuse_if_anothers_go_too(connection, scope, caller, record.memory)
         await delete(connection, scope, doomed, await LoggedQueries.of(connection, caller, scope))
     return Forgotten([one for one in earlier if one not in also], list(also)) if earlier else None
 
@@ -70,6 +71,7 @@ async def drop_rule(service: Service, caller: Caller, request: MemoryId) -> None
 
 async def _drop(connection: Connection, caller: Caller, scope: Scope, rule: Record) -> list[Memory]:
     caller.require_author(rule.memory)
+    await changes.refuse_if_anothers_go_too(connection, scope, caller, rule.memory)
     sayings = await prompt_rules.sayings_of(connection, scope, rule)
     await delete(connection, scope, sayings, await LoggedQueries.of(connection, caller, scope))
     await bury(connection, scope, (of_rule(one, line) for one in sayings for line in one.content.split("\n")))
@@ -203,6 +205,8 @@ class _Deletion:
         chosen = []
         for record in (await reads.by_id(connection, scope, ids, _EXAMPLE_CHARS + 1)).values():
             memory = record.memory
+            if self._may_delete(memory) and await changes.anothers_behind(connection, scope, self.caller, memory):
+                successors.add(memory.id)
             if memory.fact_key is not None or memory.id in evidence or memory.id in successors:
                 self.spared[memory.id] = (
                     "fact" if memory.fact_key else "evidence" if memory.id in evidence else "successor"
