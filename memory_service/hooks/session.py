@@ -18,6 +18,7 @@ class Session:
 
     def __init__(self, agent: str, session_id: str, folder: str, *, is_new: bool) -> None:
         self._path = os.path.join(home(), "sessions", digest(f"{agent} {session_id}"))
+        self._names = {"agent": agent, "session": session_id}
         self.folder, self._salt, self._seen = folder, "", b""
         try:
             if session_id:
@@ -45,6 +46,7 @@ class Session:
             start = self._start()
         if start:
             self.folder, self._salt = str(start.get("folder")), str(start.get("salt"))
+            os.utime(self._path)  # for `latest_in`, also while nothing is recorded
 
     def _start(self) -> dict[str, object] | None:
         try:
@@ -59,8 +61,8 @@ class Session:
         os.makedirs(home(), mode=0o700, exist_ok=True)
         os.makedirs(folder, mode=0o700, exist_ok=True)
         draft = f"{self._path}.{os.getpid()}"
-        with open(draft, "w", encoding="ascii") as file:
-            file.write(quick_json.text_of({"folder": self.folder, "salt": os.urandom(8).hex()}) + "\n")
+        with open(draft, "w", encoding="utf-8") as file:
+            file.write(quick_json.text_of({"folder": self.folder, "salt": os.urandom(8).hex()} | self._names) + "\n")
         try:
             (os.replace if replacing else os.link)(draft, self._path)
         except FileExistsError:
@@ -68,3 +70,19 @@ class Session:
         for entry in os.scandir(folder):
             if entry.path == draft or entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 os.remove(entry.path)
+
+
+def latest_in(folder: str, agent: str, since: float) -> str:
+    """The id of that agent's session which began in the folder and had the latest event, or nothing."""
+    from contextlib import suppress
+
+    found = [(since, "")]
+    with suppress(FileNotFoundError), os.scandir(os.path.join(home(), "sessions")) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if (at := entry.stat().st_mtime) > since:
+                    with open(entry.path, "rb") as file:
+                        start = quick_json.object_in(file.readline()) or {}
+                    if start.get("folder") == folder and agent in ("", start.get("agent")):
+                        found.append((at, str(start.get("session", ""))))
+    return max(found)[1]

@@ -45,7 +45,16 @@ def api_key(url: str) -> str | None:
     """`MEMORY_API_KEY`, or for a service on this machine the key that is kept in the home for its owner."""
     if key := os.environ.get("MEMORY_API_KEY", "").strip():
         return key
-    return _key_in(KEY_FILE) if is_local(url) else None
+    return saved_key(home()) if is_local(url) else None
+
+
+def saved_key(folder: str) -> str | None:
+    return _key_in(KEY_FILE, folder)
+
+
+def id_of_key(key: str | None) -> str | None:
+    """The part that `keys list` shows, which is no secret."""
+    return key[4:16] if key and key.startswith("msk_") and key[16:17] == "_" else None
 
 
 def owner_key_name(port: int | str) -> str:
@@ -59,9 +68,9 @@ def owner_headers(url: str) -> dict[str, str]:
     return {OWNER_HEADER: key} if key and key.isascii() and key.isprintable() else {}
 
 
-def _key_in(name: str) -> str | None:
+def _key_in(name: str, folder: str = "") -> str | None:
     try:
-        with open(os.path.join(home(), name), encoding="utf-8", errors="replace") as file:
+        with open(os.path.join(folder or home(), name), encoding="utf-8", errors="replace") as file:
             return file.read().strip() or None
     except OSError:
         return None

@@ -2,8 +2,11 @@
 
 import asyncio
 import io
+import os
 import sys
+import time
 import uuid
+from functools import partial
 from typing import Any, BinaryIO
 
 import anyio
@@ -15,20 +18,23 @@ from msgspec import structs
 from memory_service.agents.registry import agent_named
 from memory_service.client import AsyncClient, Unreachable
 from memory_service.client.here import asking_for
+from memory_service.hooks.session import latest_in
 from memory_service.local.address import service_url, switch
 from memory_service.local.checkout import checkout_of
 from memory_service.local.git import current_branch, real_folder
 from memory_service.local.launch import ensure_running, may_start
 from memory_service.local.pauses import Pauses
+from memory_service.mcp.pausing import refuse_if_it_records
 from memory_service.mcp.requests import Defaults
 from memory_service.mcp.server import Arguments, server_for
-from memory_service.mcp.tools import SERVER_NAME
+from memory_service.mcp.tools import SERVER_NAME, Call
 from memory_service.protocol import jsontext
 from memory_service.protocol.audit import INVESTIGATION, PURPOSE_HEADER
 from memory_service.protocol.base import Operation, Request
 from memory_service.protocol.errors import ServiceError
-from memory_service.protocol.facts import SET_FACT
 from memory_service.protocol.projects import RESOLVE_PROJECT
+
+_HEAD_START_SECONDS = 60  # by which a session's first hook may come before its bridge
 
 
 class _Messages(io.StringIO):
@@ -53,7 +59,8 @@ async def serve(chosen: Defaults) -> None:
     arguments = Arguments()
     # An agent seldom knows its session's id, but starts a bridge for each. Successes count by their sessions.
     chosen = structs.replace(chosen, session_id=f"mcp-{uuid.uuid4()}")
-    server = server_for(_call, lambda: _here(chosen), arguments)
+    call = partial(_call, chosen.agent_id or "", time.time())
+    server = server_for(call, lambda: _here(chosen, call), arguments)
     starting = asyncio.create_task(_bring_up())
     try:
         async with stdio_server(anyio.wrap_file(_Messages(sys.stdin.buffer, arguments))) as (incoming, outgoing):
@@ -69,7 +76,7 @@ async def serve_nothing() -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-async def _here(chosen: Defaults) -> Defaults:
+async def _here(chosen: Defaults, call: Call) -> Defaults:
     """Read at each call, since the branch and the remote may change while an agent runs."""
     checkout, agent = checkout_of(), agent_named(chosen.agent_id or "")
     moved_to = agent.folder_now() if agent else None
@@ -77,14 +84,20 @@ async def _here(chosen: Defaults) -> Defaults:
     folder = moved_to if checkout and there and there.marks[:1] == checkout.marks[:1] else None
     project = chosen.project or (checkout.name if checkout else None)
     if checkout and not checkout.is_chosen and not chosen.project:
-        project = (await _call(RESOLVE_PROJECT, asking_for(checkout, claim=True))).project
+        project = (await call(RESOLVE_PROJECT, asking_for(checkout, claim=True))).project
     return structs.replace(chosen, project=project, branch=current_branch(folder))
 
 
-async def _call(operation: Operation[..., Any], request: Request) -> Any:
-    is_paused = not switch("MEMORY_RECORD", True) or Pauses().cover([real_folder(None)])
-    if is_paused and (operation is SET_FACT or any(getattr(request, text, None) for text in ("content", "note"))):
-        raise ServiceError(409, "recording_paused", "The user has paused recording here, so this was not kept.")
+def _is_paused(agent: str, started: float) -> bool:
+    """Only Claude Code tells a bridge its session, and only the first. The hooks know which one is at work here."""
+    pauses, folder = Pauses(), real_folder(None)
+    sessions = os.environ.get("CLAUDE_CODE_SESSION_ID", ""), latest_in(folder, agent, started - _HEAD_START_SECONDS)
+    return not switch("MEMORY_RECORD", True) or any(pauses.cover([folder], session) for session in sessions)
+
+
+async def _call(agent: str, started: float, operation: Operation[..., Any], request: Request) -> Any:
+    if is_paused := _is_paused(agent, started):
+        refuse_if_it_records(operation, request)
     await _bring_up()
     try:
         # A client for each call, so that a restart of the service, or its first key, needs no restart of the agent.

@@ -10,12 +10,10 @@ from uuid import UUID
 import msgspec
 
 from memory_service.agents import registry
-from memory_service.agents.agent import Agent, Payload
 from memory_service.agents.records import records_at_end, session_of, translate
 from memory_service.capture import names
 from memory_service.capture.clean import repair
 from memory_service.capture.pipeline import key_hash
-from memory_service.local.pauses import Pauses
 from memory_service.protocol.errors import ServiceError, invalid
 from memory_service.protocol.hooks import (
     HOOK,
@@ -32,8 +30,8 @@ from memory_service.protocol.projects import ResolveProject
 from memory_service.protocol.reading import read
 from memory_service.service.context import injection
 from memory_service.service.projects.resolve import resolve
-from memory_service.service.runtime import threads
-from memory_service.service.runtime.callers import LOCAL, Caller
+from memory_service.service.runtime import home, threads
+from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.service import Service, serves
 from memory_service.service.write.capture import as_result, capture, capture_batch, series_of
 from memory_service.service.write.forget import delete_replaced
@@ -55,7 +53,10 @@ async def hook(service: Service, caller: Caller, request: Hook) -> HookOutput:
         raise invalid("agent", f"must be one of {', '.join(registry.AGENTS)}")
     if not isinstance(payload, dict):
         raise ServiceError(422, "invalid", "The body must be the hook's payload, a JSON object.")
-    is_recorded = request.record and not await _is_paused(service, caller, registry.sender(agent, payload), payload)
+    sender = registry.sender(agent, payload)
+    is_recorded = request.record and not await home.is_paused(
+        service, caller, sender.session_of(payload), folder=sender.folder_of(payload)
+    )
     found = request.checkout and await resolve(service, caller, ResolveProject(request.checkout, claim=is_recorded))
     project, branch = caller.project(found.project if found else request.project), names.branch(request.branch)
     moment = request.occurred_at.isoformat() if request.occurred_at else None
@@ -72,7 +73,7 @@ async def hook(service: Service, caller: Caller, request: Hook) -> HookOutput:
     )
     records = await threads.by_size(_weight(payload), work) if is_recorded else []
     observations = [read(Observation, fields) for fields in records]
-    agent = registry.sender(agent, payload)
+    agent = sender
     session = names.trimmed(repair(session_of(agent, payload)))
 
     async def store() -> list[Memory | str]:
@@ -100,13 +101,6 @@ async def hook(service: Service, caller: Caller, request: Hook) -> HookOutput:
     if session and text:
         text = await injection.tell(service, caller, project, session, answered, telling)
     return msgspec.convert(agent.reply(payload, text) if text else {}, HookOutput)
-
-
-async def _is_paused(service: Service, caller: Caller, agent: Agent, payload: Payload) -> bool:
-    """The hook command asks this itself, but the owner's agent may also post its events straight here."""
-    is_owner = (caller.workspace, caller.principal) == (LOCAL.workspace, LOCAL.principal)
-    pauses = is_owner and Pauses(str(service.settings.home))
-    return bool(pauses and await asyncio.to_thread(pauses.cover, [agent.folder_of(payload)], agent.session_of(payload)))
 
 
 async def _record_or_refusal(service: Service, caller: Caller, observation: Observation) -> Memory | str:

@@ -14,7 +14,7 @@ from msgspec import structs
 
 from memory_service.capture import names
 from memory_service.capture.clean import Cleaner
-from memory_service.local.address import KEY_FILE
+from memory_service.local.address import KEY_FILE, id_of_key, saved_key
 from memory_service.protocol.base import Role
 from memory_service.protocol.errors import ServiceError, SetupError, invalid
 from memory_service.protocol.health import Nothing
@@ -143,10 +143,7 @@ async def revoke_key(service: Service, caller: Caller, request: KeyId) -> Key:
 
 
 def local_key_id(home: Path) -> str | None:
-    try:
-        return _id_in((home / KEY_FILE).read_text(encoding="utf-8", errors="replace"))
-    except OSError:
-        return None
+    return id_of_key(saved_key(str(home)))
 
 
 def _id_in(key_or_id: str) -> str | None:

@@ -6,8 +6,12 @@ from uuid import uuid4
 
 import pytest
 
+from memory_service.service import keys
 from tests.support import hooks
+from tests.support.agents import Agent
+from tests.support.databases import everything_stored
 from tests.support.hooks import closed_port, context_of, git, repository, run_hook
+from tests.support.keys import grant, holders
 from tests.support.services import environment, run_cli
 
 pytestmark = pytest.mark.slow
@@ -57,6 +61,31 @@ async def test_nothing_from_a_pause_is_stored_then_or_later(api, cli, env, typed
     expected = ["after the pause", *["somewhere else"] * bool(options), "before the pause"]
     assert await api.listed(include_noise=True) == expected
     assert not list(settings.home.glob("spool/*.json"))
+
+
+@pytest.mark.parametrize("options", [[], ["--folder", "."], ["--repository"], ["--session", "s-1"]], ids=str)
+async def test_mcp_over_http_keeps_nothing_from_a_pause(api, cli, typed, tmp_path, settings, options):
+    shop = repository(tmp_path / "shop", "git@example.com:acme/shop")
+    await typed("before the pause", shop)
+    await cli("projects", "rename", "acme/shop", "store")
+    await cli("pause", *options, cwd=shop)
+    async with Agent(f"{api.url}/mcp?project=store&session_id=s-1") as agent:
+        assert "recording_paused" in await agent.refused("capture", content="We sell marzipan.")
+        await agent.use("search", query="marzipan")
+    async with Agent(f"{api.url}/mcp?project=blog") as agent:
+        await (agent.use if options else agent.refused)("capture", content="We write about nougat.")
+    await api.service.recall_log.flush()
+    assert "marzipan" not in await everything_stored(settings.database_url)
+
+
+async def test_a_pause_holds_for_the_owners_key_and_no_other(api, cli, settings):
+    await cli("pause")
+    saved = await keys.create(api.service.database, grant(principal="ann"), settings.home, save=True)
+    async with holders(api, grant(principal="ben")) as (ben,):
+        await hooks.post(ben, hooks.prompt("from Ben"))
+        ben.headers["authorization"] = f"Bearer {saved.key}"
+        await hooks.post(ben, hooks.prompt("from Ann"))
+        assert await ben.listed(include_noise=True, all_users=True) == ["from Ben"]
 
 
 async def test_a_folder_that_is_off_keeps_out_its_past_and_its_documents(api, cli, typed, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.agents import Agent, bridge, first_id
 from tests.support.databases import everything_stored
-from tests.support.hooks import free_url
+from tests.support.hooks import free_url, prompt, run_hook
 from tests.support.keys import grant, holders
 from tests.support.services import environment, run_cli, until
 
@@ -175,6 +175,19 @@ async def test_thirty_clients_and_five_kills_leave_one_database_and_no_process(t
     finally:
         await run_cli(env, "stop")
     await until(lambda: not processes_of(home) and not any(map(alive, [*databases, *backends])))
+
+
+async def test_the_bridge_keeps_nothing_while_its_session_is_paused(api, settings, tmp_path):
+    env = environment(settings.home, MEMORY_URL=api.url, MEMORY_PROJECT="shop", MEMORY_HOOK_SECONDS="60")
+    await run_cli(env, "pause", "--session", "s-1")
+    async with Agent(bridge(env, tmp_path, "--agent", "codex")) as agent:
+        for session, use in (("s-1", agent.refused), ("s-2", agent.use)):
+            await run_hook(env, prompt("Go on", session) | {"cwd": str(tmp_path)}, "codex")
+            await run_hook(env, prompt("Go on", "s-3") | {"cwd": str(tmp_path)}, "claude-code")
+            await use("capture", content=f"We sell marzipan, says {session}.", thought_type="decision")
+    async with Agent(bridge(env | {"CLAUDE_CODE_SESSION_ID": "s-1"}, tmp_path, "--agent", "claude-code")) as agent:
+        assert "recording_paused" in await agent.refused("capture", content="We sell nougat.")
+    assert await api.listed() == ["We sell marzipan, says s-2."]
 
 
 async def test_with_recording_off_the_bridge_answers_and_keeps_no_text(api, settings, tmp_path):
