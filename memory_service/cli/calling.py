@@ -28,6 +28,8 @@ from memory_service.protocol.times import read_bound, read_zone
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
 
+_REPLAY_SECONDS = 60
+
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(function: F) -> F:
@@ -175,6 +177,14 @@ def connected(timeout: float = 60, *, counted: bool = True) -> Iterator[Client]:
     except Unreachable as error:
         advice = f"{error} Start it with `memory-service start`, or set MEMORY_URL to where it runs."
         fail(advice, ServiceError(503, "unreachable", advice).problem)
+
+
+def catch_up(client: Client) -> None:
+    """Before deleting or rewriting: what still waits in the spool would arrive afterwards, untouched."""
+    from memory_service.hooks import spool
+
+    while spool.replay(client.url, _REPLAY_SECONDS, postponed_too=True):
+        pass
 
 
 def ask(operation: Operation[..., R], fields: dict[str, Any], show: Callable[[R], None]) -> None:

@@ -1,6 +1,7 @@
 """Events that wait for the service, one a file. Each has an idempotency key, so sending it again is harmless.
 
-A file is named `TIME.ID.DESTINATION.SORT.json`, and holds `{"format": 2, "observations": [...]}`.
+A file is named `TIME.ID.DESTINATION.SORT.json`, and holds `{"format": 2, "observations": [...]}`, with the `key_id`
+of its sender's key.
 
 An event is redacted and spooled when the service gives no answer, 401, 403, 429 or 5xx. The next hook that gets
 through sends it, as do `memory-service start` and, every two seconds, a service with that home. When the spool is
@@ -21,12 +22,13 @@ from hashlib import sha256
 from memory_service.agents.agent import Payload
 from memory_service.hooks import losses
 from memory_service.local import launch, wire
-from memory_service.local.address import is_local, spool_folder
+from memory_service.local.address import api_key, id_of_key, is_local, spool_folder
 
 FORMAT = 2  # a service leaves a later format alone, where it would set aside what it does not understand
 DEFAULT_MIB = 512
 SET_ASIDE = ".refused"
 
+_UNFINISHED = ".part"
 _BLOCK = 4096  # what the smallest file takes on disk
 _POSTPONED_SECONDS = 60
 _ALREADY_THERE = (409, 410)
@@ -42,13 +44,10 @@ def add(url: str, observations: list[Payload], *, with_any_key: bool = False) ->
     sort = "event" if all(one.get("thought_type") == "event" for one in observations) else "record"
     destination = _destinations(url)[-1 if with_any_key else 0]
     path = os.path.join(folder, f"{time.time_ns()}.{os.urandom(4).hex()}.{destination}.{sort}.json")
-    data = json.dumps({"format": FORMAT, "observations": observations}).encode()
-    with open(f"{path}.part", "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(data)
-    os.replace(f"{path}.part", path)
+    size = _write(path, {"format": FORMAT, "key_id": id_of_key(api_key(url)), "observations": observations})
     # The tally has a byte for each block written since the files were last measured, and for those found then.
     with open(f"{folder}.tally", "ab") as tally:
-        tally.write(bytes(_blocks(len(data))))
+        tally.write(bytes(_blocks(size)))
         tally.flush()
         if tally.tell() > _most_blocks():
             _make_room(tally.name)
@@ -65,18 +64,27 @@ def set_aside() -> list[str]:
     return [path for path in _files() if path.endswith(SET_ASIDE)]
 
 
-def remove(home: str, is_theirs: Callable[[Payload], bool]) -> int:
-    """Deletes the files in that home's spool which hold such an event, and counts them."""
-    folder, removed = os.path.join(home, os.path.basename(spool_folder())), 0
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        with (
-            suppress(OSError, ValueError, LookupError, TypeError, AttributeError),
-            open(os.path.join(folder, name), "rb") as file,
-        ):
-            if any(map(is_theirs, json.load(file)["observations"])):
-                os.remove(file.name)
-                removed += 1
-    return removed
+def edit(home: str, change: Callable[[Payload, str | None], Payload | None]) -> int:
+    """Replaces each event in that home's spool, given with its key's id; `None` deletes it. Counts the files."""
+    changed = 0
+    for path in _files(home):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            with open(path, "rb") as file:
+                entry = json.load(file)
+            kept = [after for one in entry["observations"] if (after := change(one, entry.get("key_id")))]
+            if kept != entry["observations"]:
+                _write(path, entry | {"observations": kept}) if kept else os.remove(path)
+                changed += 1
+    return changed
+
+
+def remove_leftovers(home: str) -> None:
+    """The files that will never be sent: those set aside, and those that a hook did not finish writing."""
+    for path in _files(home):
+        with suppress(FileNotFoundError):
+            is_abandoned = path.endswith(_UNFINISHED) and os.path.getmtime(path) < time.time() - _POSTPONED_SECONDS
+            if is_abandoned or path.endswith(SET_ASIDE):
+                os.remove(path)
 
 
 def replay(url: str, seconds: float, *, postponed_too: bool = False) -> int:
@@ -120,6 +128,13 @@ def _send(url: str, path: str, deadline: float) -> bool:
     return True
 
 
+def _write(path: str, entry: Payload) -> int:
+    with open(path + _UNFINISHED, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        size = file.write(json.dumps(entry).encode())
+    os.replace(file.name, path)
+    return size
+
+
 def _read(path: str) -> list[object] | None:
     """A file of a later format is left for the version that wrote it."""
     with open(path, "rb") as file:
@@ -129,7 +144,8 @@ def _read(path: str) -> list[object] | None:
         if entry["format"] > FORMAT:
             _postpone(path)
             return None
-        return list(entry["observations"])
+        # The first format does not say this itself.
+        return [one if entry["format"] == FORMAT else {"if_forgotten": "skip"} | one for one in entry["observations"]]
     except (ValueError, LookupError, TypeError, RecursionError):
         _put_aside(path)
         return None
@@ -192,8 +208,8 @@ def _to_drop(sizes: dict[str, int], most: int) -> list[str]:
     return dropped
 
 
-def _files() -> list[str]:
-    folder = spool_folder()
+def _files(home: str = "") -> list[str]:
+    folder = os.path.join(home, os.path.basename(spool_folder())) if home else spool_folder()
     try:
         return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
     except OSError:

@@ -11,8 +11,9 @@ from memory_service.protocol.base import Name, Operation, Request, Role
 class Rescan(Request):
     """Without `project`, every project that the caller may read. Without `apply`, nothing is changed.
 
-    It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes and to
-    logged queries. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold.
+    It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes, to
+    logged queries and to the spool of the service's machine. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the
+    output that events hold.
     """
 
     project: Name | None = None
@@ -40,7 +41,7 @@ class Rescanned(Struct, kw_only=True):
     applied: bool
     scanned: int = 0
     records: int = 0
-    notes: Annotated[int, Meta(description="Of outcomes, facts and edits, and what agents were told.")] = 0
+    notes: Annotated[int, Meta(description="Of outcomes, facts, edits, what agents were told, and the spool.")] = 0
     queries: Annotated[int, Meta(description="In the recall log.")] = 0
     examples: list[Rewritten] = []
     facts: list[SecretFact] = []

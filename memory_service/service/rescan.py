@@ -7,13 +7,15 @@ from dataclasses import replace
 from msgspec import structs
 
 from memory_service.agents import machinery
+from memory_service.agents.agent import Payload
 from memory_service.agents.runs.results import without_other_output
 from memory_service.capture import facts, tags
 from memory_service.capture.redact import redact, redact_json, secrets_in, without_repeats
+from memory_service.hooks import spool
 from memory_service.protocol import jsontext
 from memory_service.protocol.memories import Memory, checksum_of
 from memory_service.protocol.rescan import RESCAN, Rescan, Rescanned, Rewritten, SecretFact
-from memory_service.service.runtime import rules
+from memory_service.service.runtime import rules, spooled
 from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.service import Service, serves
 from memory_service.store import reads
@@ -31,6 +33,7 @@ _OF_A_FACT = {"source": False, "note": False, "verification": True, "earlier_ver
 _OF_AN_EDIT = {"before": False, "after": False}
 _OF_WHAT_WAS_TOLD = {"text": False}
 _OF_A_QUERY = {"query": False, "filters": True}
+_OF_AN_EVENT = ("content", "metadata", "ends")
 
 
 @serves(RESCAN)
@@ -46,7 +49,21 @@ async def rescan(service: Service, caller: Caller, request: Rescan) -> Rescanned
         await _notes(service, scope, store.EDITS, _OF_AN_EDIT, report)
     is_whole_workspace = not request.project and caller.projects is None
     await _queries(service, caller.workspace, None if is_whole_workspace else scopes, report)
+    await asyncio.to_thread(_spool, service, caller, request, report)
     return report
+
+
+def _spool(service: Service, caller: Caller, request: Rescan, report: Rescanned) -> None:
+    def cleaned(event: Payload, _: str | None) -> Payload:
+        if not spooled.is_within(caller, event, request.project):
+            return event
+        after = event | {name: redact_json(event[name])[0] for name in _OF_AN_EVENT if name in event}
+        if not service.settings.keep_output and (memory := spooled.memory_of(after)):
+            after["content"] = _without_output(structs.replace(memory, content=after["content"]))
+        report.notes += after != event
+        return after if report.applied else event
+
+    spool.edit(str(service.settings.home), cleaned)
 
 
 async def _records(service: Service, scope: Scope, report: Rescanned) -> None:

@@ -1,7 +1,6 @@
 """Users: sharing what is theirs, listing them, and erasing one."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from msgspec import structs
@@ -10,7 +9,6 @@ from memory_service.capture import names
 from memory_service.capture.clean import repair
 from memory_service.capture.ownership import goes_with_its_session
 from memory_service.capture.tombstones import of_user
-from memory_service.hooks import spool
 from memory_service.local import programs
 from memory_service.protocol.base import Role
 from memory_service.protocol.errors import ServiceError, invalid
@@ -32,8 +30,8 @@ from memory_service.protocol.users import (
 )
 from memory_service.recall.cues import is_a_message
 from memory_service.recall.turns import CHANGES
-from memory_service.service.runtime import cursors
-from memory_service.service.runtime.callers import LOCAL, Caller
+from memory_service.service.runtime import cursors, spooled
+from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.service import Service, serves
 from memory_service.service.runtime.session_ids import whole_id
 from memory_service.service.write import answers, changes, forget
@@ -171,14 +169,5 @@ async def erase(service: Service, caller: Caller, request: EraseUser) -> Erased:
             await forget.bury(connection, scope, [of_user(user)])
     async with service.database.connection() as connection:
         erased.queries = await users.erase_queries(connection, caller.workspace, user, caller.projects)
-    if caller.workspace == LOCAL.workspace:  # whose spool this machine has
-        erased.spooled = await asyncio.to_thread(spool.remove, str(service.settings.home), _spooled_for(caller, user))
+        erased.spooled = await spooled.erase(connection, service.settings.home, caller, user)
     return erased
-
-
-def _spooled_for(caller: Caller, user: str) -> Callable[[dict[str, object]], bool]:
-    def is_theirs(observation: dict[str, object]) -> bool:
-        may = caller.projects is None or names.project(str(observation.get("project") or "")) in caller.projects
-        return may and observation.get("user_id", LOCAL.principal) == user
-
-    return is_theirs

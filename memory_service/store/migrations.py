@@ -64,6 +64,11 @@ async def migrate(
     return [migration.name for migration in missing]
 
 
+async def is_current(connection: Connection) -> bool:
+    has_ledger = await connection.fetchval("SELECT to_regclass('migrations') IS NOT NULL")
+    return bool(has_ledger and await connection.fetchval("SELECT count(*) FROM migrations") == len(shipped()))
+
+
 async def lock(connection: Connection) -> None:
     """Until this transaction ends, no other process changes the schema."""
     await connection.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")

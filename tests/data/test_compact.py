@@ -10,9 +10,11 @@ from memory_service.postgres import embedded_postgres
 from memory_service.protocol.errors import SetupError
 from memory_service.store import compaction
 from tests.support.databases import connected
+from tests.support.hooks import closed_port, post, prompt, run_hook
 from tests.support.keys import grant, holders
 from tests.support.processes import served
 from tests.support.services import environment, run_cli
+from tests.support.stores import forget
 
 WORD = "zanzibarquokka"
 
@@ -53,6 +55,21 @@ async def test_forgotten_text_is_in_no_file_and_its_space_comes_back(tmp_path, r
         await compact()
         async with served(env) as api:
             assert await api.found("stays") == ["This one stays"]
+
+
+@pytest.mark.slow
+async def test_forgotten_text_leaves_the_spool_and_what_waits_there_stays(tmp_path):
+    home = tmp_path / "home"
+    env = environment(home, MEMORY_MODEL=str(tmp_path))
+    async with served(env) as api:
+        await post(api, prompt(f"Tell me about {WORD}"))
+        with closed_port() as url:  # with another key, so that the service does not fetch them
+            for said in (prompt(f"More on {WORD}"), prompt("This one stays", "s-2")):
+                await run_hook(env | {"MEMORY_URL": url, "MEMORY_API_KEY": "another"}, said, "claude-code")
+        (home / "spool/1.json.refused").write_text(f'{{"observations": [{{"content": "{WORD}')
+        await forget(api, session_id="s-1")
+    await run_cli(env, "compact")
+    assert (files_that_hold(home, WORD), len(files_that_hold(home, "This one stays"))) == ([], 1)
 
 
 @pytest.mark.slow

@@ -32,6 +32,35 @@ def overflowed(monkeypatch):
     return [json.loads(Path(path).read_text())["observations"][0]["content"] for path in spool.waiting()]
 
 
+async def test_rescan_applies_todays_rules_to_what_waits(api):
+    value = "kw7vq2" + "lx9zr4"
+    printed = {"content": f"PostToolUse: Bash printenv X\n{value}", "thought_type": "event", "source": "hook:Any"}
+    spool.add(NOWHERE, [{"content": f"the password is `{value}`"}, printed, {"content": "Fine", "project": "x" * 999}])
+    (path,) = map(Path, spool.waiting())
+    for asked, notes, stays in (
+        ({}, 2, True),
+        ({"apply": True, "project": "blog"}, 0, True),
+        ({"apply": True}, 2, False),
+    ):
+        assert ((await api.ok("POST", "/v1/rescan", asked))["notes"], value in path.read_text()) == (notes, stays)
+    assert len(json.loads(path.read_text())["observations"]) == 3
+
+
+async def test_forgetting_a_session_takes_what_still_waits(api, cli):
+    spool.add(api.url, [{"content": "Kim leaves in May", "session_id": "s-1"}])
+    assert (await cli("forget", "--session", "s-1", "--yes"))[1].endswith("Forgot 1 record\n")
+    assert (spool.waiting(), await everything(api)) == ([], [])
+
+
+async def test_a_file_of_the_first_format_brings_back_nothing_forgotten(api):
+    said = {"content": "Kim leaves in May", "session_id": "s-1", "occurred_at": "2026-03-01"}
+    await api.ok("DELETE", f"/v1/memories/{(await api.capture(**said))['id']}")
+    spool.add(api.url, [])
+    Path(*spool.waiting()).write_text(json.dumps({"format": 1, "observations": [said]}))
+    await asyncio.to_thread(spool.replay, api.url, 60)
+    assert (spool.waiting(), await everything(api)) == ([], [])
+
+
 def test_a_full_spool_drops_its_oldest_machinery_first(overflowed):
     assert 250 <= len(overflowed) <= 256
     assert overflowed == ["report", *(f"event {number}" for number in range(301 - len(overflowed), 300))]

@@ -55,6 +55,14 @@ async def test_an_erased_user_comes_back_neither_from_the_spool_nor_from_an_expo
     assert not [file for file in settings.home.rglob("*") if file.is_file() and b"Wombat" in file.read_bytes()]
 
 
+async def test_a_spooled_event_is_erased_with_the_person_whose_key_it_came_with(api, settings, monkeypatch):
+    monkeypatch.setenv("MEMORY_HOME", str(settings.home))
+    async with holders(api, grant("writer", principal="ann"), grant()) as (ann, admin):
+        monkeypatch.setenv("MEMORY_API_KEY", ann.key.key)
+        spool.add("http://127.0.0.1:1", [{"content": "My street is Wombat Street."}])
+        assert [(await admin.ok("DELETE", f"/v1/users/{user}"))["spooled"] for user in ("local", "ann")] == [0, 1]
+
+
 async def test_every_filter_holds_on_the_fact_route_of_context(api):
     await api.set_fact("ana.address", "12 Wombat Street", user_id="ana")
     await api.set_fact("office.address", "3 Quay Road", agent_id="clerk")

@@ -1248,7 +1248,7 @@ export type Removal = {
   spared_evidence: number;
   /** Matches that stay, as they stand for facts. */
   spared_facts: number;
-  /** With `tiers` cold: those that supersede a warmer record. */
+  /** They supersede a colleague's, or with `tiers` cold a warmer one. */
   spared_successors: number;
   /** Those that stay, and stay hidden. */
   earlier_versions: number;
@@ -1300,7 +1300,7 @@ export type Replayed = {
   noise: Excerpt[];
 };
 
-/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes and to logged queries. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
+/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes, to logged queries and to the spool of the service's machine. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
 export type Rescan = {
   /** The project. */
   project?: string | null;
@@ -1316,7 +1316,7 @@ export type Rescanned = {
   scanned?: number;
   /** How many records change. */
   records?: number;
-  /** Of outcomes, facts and edits, and what agents were told. */
+  /** Of outcomes, facts, edits, what agents were told, and the spool. */
   notes?: number;
   /** In the recall log. */
   queries?: number;
@@ -2318,7 +2318,7 @@ export type RecentInput = {
   cursor?: string;
 };
 
-/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes and to logged queries. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
+/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes, to logged queries and to the spool of the service's machine. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
 export type RescanInput = Rescan;
 
 /** The rules that hold. The filters narrow them. */

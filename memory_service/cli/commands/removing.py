@@ -16,7 +16,16 @@ import click
 from click.core import ParameterSource
 from msgspec import structs
 
-from memory_service.cli.calling import ask, connected, given, json_option, narrowing_options, options, scope_options
+from memory_service.cli.calling import (
+    ask,
+    catch_up,
+    connected,
+    given,
+    json_option,
+    narrowing_options,
+    options,
+    scope_options,
+)
 from memory_service.cli.output import fail, note, print_json, safe, wants_json
 from memory_service.cli.views import counted, show_list
 from memory_service.client import Client, Unreachable
@@ -43,6 +52,7 @@ def remove(fields: dict[str, Any], *, yes: bool, dry_run: bool) -> None:
     except ServiceError as error:
         raise click.UsageError(error.detail) from None
     with connected(_PATIENCE_SECONDS) as client:
+        catch_up(client)
         reply = client.call(FORGET_MATCHING, request)
         if not wants_json():
             _show(reply)
@@ -112,9 +122,7 @@ def _show(preview: Removal) -> None:
     if preview.spared_evidence:
         note(f"Spared as the evidence of a fact: {counted(preview.spared_evidence, 'record')}.")
     if preview.spared_successors:
-        note(
-            f"Spared, so that what they supersede stays out of recall: {counted(preview.spared_successors, 'record')}."
-        )
+        note(f"Spared, as they supersede records that stay: {counted(preview.spared_successors, 'record')}.")
     if preview.spared_facts:
         note(f"Spared: {counted(preview.spared_facts, 'fact')}. `memory-service fact retract` ends one.")
 

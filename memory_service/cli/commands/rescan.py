@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from memory_service.cli.calling import connected, json_option
+from memory_service.cli.calling import catch_up, connected, json_option
 from memory_service.cli.output import fail, note, print_json, safe, wants_json, warn
 from memory_service.cli.views import counted
 from memory_service.protocol.errors import ServiceError
@@ -22,6 +22,7 @@ _PATIENCE_SECONDS = 24 * 3600
 def rescan(project: str | None, yes: bool, dry_run: bool) -> None:
     """Remove from the store the secrets and the output of tools that today's rules would not keep."""
     with connected(_PATIENCE_SECONDS) as client:
+        catch_up(client)
         reply = client.rescan(project=project, apply=yes and not dry_run)
         if not (yes or dry_run) and (reply.records or reply.notes or reply.queries):
             _show(reply)
