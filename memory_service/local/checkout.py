@@ -14,6 +14,10 @@ from memory_service.local.git import (
     upwards,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 PROJECT_FILE = ".memory-project"
 
 _ID_FILE = "memory-service-id"
@@ -58,10 +62,8 @@ def checkout_of(folder: str | None = None) -> Checkout | None:
 def repository_at(root: str, hops: int = _HOPS) -> Checkout:
     """Whatever a setting says of its project."""
     common, main = _common_and_main(root)
-    config = config_in(text_in(common, "config"))
-    urls = [url for key, url in config.items() if key.startswith("remote.") and key.endswith(".url")]
-    url = config.get("remote.origin.url") or next(iter(urls), "")
-    own = [f"clone:{_id_of(common)}"]
+    url = _remote_of(common)
+    own = [f"clone:{_id_of(common, url)}"]
     if "\tclone: " not in text_in(common, "logs/HEAD", 1_000).partition("\n")[0]:  # else it came with its folder
         own.append(f"folder:{digest(main)}")
     if not url:
@@ -124,20 +126,38 @@ def _host_of(url: str) -> str:
     return rest if first in ("ssh", "altssh", "www") and "." in rest else host
 
 
-def _id_of(common: str) -> str:
-    """It is kept among git's files, so that it moves with them and no clone inherits it."""
-    if not text_in(common, _ID_FILE):
-        draft = os.path.join(common, f"{_ID_FILE}.{os.getpid()}")
+def _remote_of(common: str) -> str:
+    config = config_in(text_in(common, "config"))
+    urls = [url for key, url in config.items() if key.startswith("remote.") and key.endswith(".url")]
+    return config.get("remote.origin.url") or next(iter(urls), "")
+
+
+def _id_of(common: str, url: str) -> str:
+    """It is kept among git's files, so that it moves with them and no clone inherits it.
+
+    A copy does, so the file also says where they were. A copy with another remote than its original is new work.
+    """
+    own, _, place = text_in(common, _ID_FILE).partition("\n")
+    if not own:
+        _keep_id(common, os.urandom(12).hex(), os.link)  # of two hooks at once, the first one's stands
+    elif place != common and not (place and text_in(place, _ID_FILE).startswith(own)):
+        _keep_id(common, own, os.replace)
+    elif place != common and _remote_of(place) != url:
+        _keep_id(common, digest(own + common), os.replace)
+    return digest(text_in(common, _ID_FILE).partition("\n")[0] or common)
+
+
+def _keep_id(common: str, own: str, put: "Callable[[str, str], None]") -> None:
+    draft = os.path.join(common, f"{_ID_FILE}.{os.getpid()}")
+    try:
+        with open(draft, "w", encoding="utf-8", errors="replace", newline="") as file:
+            file.write(f"{own}\n{common}")
         try:
-            with open(draft, "w", encoding="ascii") as file:
-                file.write(os.urandom(12).hex())
-            try:
-                os.link(draft, os.path.join(common, _ID_FILE))  # of two hooks at once, the first one's stands
-            finally:
-                os.remove(draft)
-        except OSError:
-            pass  # where nothing can be written, the path must do
-    return digest(text_in(common, _ID_FILE) or common)
+            put(draft, os.path.join(common, _ID_FILE))
+        finally:
+            os.remove(draft)
+    except OSError:
+        pass  # where nothing can be written, the path must do
 
 
 def _common_and_main(root: str) -> tuple[str, str]:

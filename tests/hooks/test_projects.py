@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 
 import pytest
 
@@ -78,6 +79,18 @@ async def test_memory_follows_a_folder_that_gains_git_and_a_remote_changes_it_an
         [answer] = (await api.ok("GET", "/v1/recent"))["results"]
         assert (answer["project"], f"project:{name}" in answer["tags"]) == (name, True)
     assert RULE in await agent.briefing(repository(tmp_path / "colleague", SHOP))
+
+
+async def test_a_copy_that_gets_another_remote_leaves_its_original_alone(agent, tmp_path):
+    await agent.answers(repository(tmp_path / "old", SHOP))
+    shop = (tmp_path / "old").rename(tmp_path / "shop")
+    assert RULE in await agent.briefing(shop)
+    copy = shutil.copytree(shop, tmp_path / "copy")
+    assert RULE in await agent.briefing(copy)
+    git(copy, "remote", "set-url", "origin", "git@example.com:acme/blog.git")
+    assert await agent.answers(copy, "Tabs.") == "acme/blog"
+    briefings = [await agent.briefing(folder) for folder in (shop, copy)]
+    assert [(RULE in one, "Tabs." in one) for one in briefings] == [(True, False), (False, True)]
 
 
 async def test_a_repository_that_joins_a_known_remote_brings_its_memory_along(agent, tmp_path):
