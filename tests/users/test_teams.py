@@ -1,6 +1,7 @@
 """People with keys of their own in one project."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 
@@ -105,6 +106,25 @@ async def test_a_preference_for_all_projects_is_in_each_of_its_users_briefings(t
         assert "emoji" not in str(await hook(ben, f"s-{project}", "SessionStart", project))
 
 
+async def test_a_preference_is_its_users_own_without_being_called_one(team):
+    ann, ben, _ = team
+    for text in ("Always answer me in Welsh", "I prefer tabs", "Prefiro respostas curtas", "The user likes dark mode"):
+        await ann.note(text, **SHOP)
+    await ann.note("Short answers", tags=["preference"], **SHOP)
+    await ann.note("No emoji", thought_type="user_preference", **SHOP)
+    await ann.note("We prefer pnpm", **SHOP)
+    await ann.note("I prefer Postgres, so we use it", thought_type="decision", **SHOP)
+    assert await ben.listed() == ["I prefer Postgres, so we use it", "We prefer pnpm", DECISION]
+
+
+async def test_someone_alone_can_replace_any_of_their_records_with_another(api):
+    texts = {"preference": "I prefer npm", "decision": "We use pnpm", "handoff": "Moved the build to bun"}
+    ids = [(await api.capture(text, thought_type=name, session_id="s-1"))["id"] for name, text in texts.items()]
+    for older, newer in pairwise(ids):
+        await api.ok("POST", "/v1/links", {"from_id": newer, "to_id": older, "relation": "supersedes"})
+    assert await api.listed() == [texts["handoff"]]
+
+
 async def test_someone_alone_keeps_their_memory_when_they_make_a_key(api, settings):
     await turn(api, "s-1", ASKED, COMPLAINT)
     await api.capture(PREFERENCE, thought_type="preference", **SHOP)
@@ -201,6 +221,15 @@ async def test_a_colleagues_record_does_not_go_with_a_correction_of_it(team):
     await ben.ok("DELETE", "/v1/links", {"from_id": his, "to_id": hers, "relation": "supersedes"})
     await ben.ok("DELETE", f"/v1/memories/{his}")
     assert await ben.listed(**SHOP) == ["Carts are in Redis", DECISION]
+
+
+async def test_a_correction_that_an_admin_let_expire_keeps_its_link_when_it_moves(team):
+    ann, ben, admin = team
+    hers = await ann.capture("Carts are in Redis", thought_type="decision", project="blog")
+    his = await ben.ok("PATCH", f"/v1/memories/{hers['id']}", {"content": "Carts are in Valkey"})
+    await admin.ok("PATCH", f"/v1/memories/{his['id']}", {"expires_at": "2999-01-01"})
+    await admin.ok("POST", "/v1/projects/merge", {"project": "blog", "to": "shop"})
+    assert await ben.listed() == ["Carts are in Valkey", DECISION]
 
 
 async def test_a_run_can_be_forgotten_though_it_followed_a_colleagues(team):

@@ -333,8 +333,9 @@ class Restoration:
             if self.version == 1 and await turns.hid(connection, scope, newer=line.from_id, older=line.to_id):
                 return None
             try:  # one of the two may have been shared since
-                newer = structs.replace(ends[line.from_id].memory, user_id=ends[line.to_id].memory.user_id)
-                await changes.check(connection, scope, newer=newer, older=ends[line.to_id].memory)
+                older = ends[line.to_id].memory
+                newer = structs.replace(ends[line.from_id].memory, user_id=older.user_id, expires_at=older.expires_at)
+                await changes.check(connection, scope, newer=newer, older=older)
             except ServiceError:
                 return self._skip(line, _LINK_SKIPPED)
             await changes.attach(connection, scope, ends[line.to_id], to=line.from_id, at=line.created_at)

@@ -14,7 +14,7 @@ from memory_service.capture.corrections import edits_between
 from memory_service.protocol.base import Role
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.links import Relation
-from memory_service.protocol.memories import Memory
+from memory_service.protocol.memories import OWNER, Memory, user_of
 from memory_service.service.runtime import clock, rules
 from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.projects import existing
@@ -50,7 +50,8 @@ def refuse_if_fact(memory: Memory) -> None:
 
 async def check(connection: Connection, scope: Scope, *, newer: Memory, older: Memory) -> None:
     refuse_if_fact(older)
-    if newer.user_id != older.user_id:
+    is_all_one_persons = user_of(newer) == user_of(older) == OWNER  # who works alone knows nothing of sharing
+    if newer.user_id != older.user_id and not is_all_one_persons:
         detail = f"Only a record of the same user, or if it is shared a shared one, can supersede {older.id}."
         raise ServiceError(409, "other_user", detail)
     if newer.expires_at not in (None, older.expires_at) and (
