@@ -21,6 +21,9 @@ from memory_service.protocol.archive import (
     SharingLine,
     TombstoneLine,
 )
+from memory_service.protocol.kinds import Basis, Kind, Tier
+from memory_service.protocol.links import Relation
+from memory_service.protocol.memories import Result
 from memory_service.store import citus
 from memory_service.store.database import Database
 from memory_service.store.scopes import Scope
@@ -41,6 +44,8 @@ _TABLES: dict[str, type[Entry]] = {
 }
 _HISTORY: dict[str, type[Entry]] = {"placements": PlacementLine, "edits": EditLine, "outcomes": OutcomeLine}
 _JSON_COLUMNS = ("metadata", "value", "earlier_verifications")
+# A merge takes its lines as they are, without the reading that would give these their types.
+_NAMED_COLUMNS = {"kind": Kind, "tier": Tier, "basis": Basis, "relation": Relation, "result": Result}
 
 
 @asynccontextmanager
@@ -66,6 +71,7 @@ def _line(shape: type[Entry], scope: Scope, row: Row) -> Entry:
         for name, value in row.items()
         if name != "has_history"
     }
+    fields |= {name: named(fields[name]) for name, named in _NAMED_COLUMNS.items() if name in fields}
     if fields.get("expires_at"):  # the driver gives the last instant no time zone
         fields["expires_at"] = fields["expires_at"].replace(tzinfo=UTC)
     return shape(project=scope.project, **fields)

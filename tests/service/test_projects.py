@@ -28,6 +28,22 @@ async def test_every_line_of_an_export_is_there_afterwards_and_nothing_is_embedd
     assert (best["content"], f"project:{to}" in best["tags"], bool(best["explain"]["cosine"])) == (found[0], True, True)
 
 
+async def test_a_merge_changes_nothing_of_a_record_but_its_project(api):
+    async def records(project):
+        pages = [
+            await api.ok("GET", "/v1/recent", project=project, limit=200, **hidden)
+            for hidden in ({}, {"include_noise": True, "include_superseded": True})
+        ]
+        kept = [[one for one in page["results"] if one["id"] != note["id"]] for page in pages]
+        return [[one | {"project": None, "tags": len(one["tags"])} for one in page] for page in kept]
+
+    await furnish(api)
+    note = await api.note("Already here.", project="store")
+    before = await records("shop")
+    await move(api, "merge", "shop", "store")
+    assert await records("store") == before
+
+
 async def test_a_merge_keeps_both_facts_of_one_key_and_one_current_run(api):
     for project, port, day in (("a", 1, "02"), ("b", 2, "01")):
         await api.set_fact("port", port, project=project)
