@@ -43,6 +43,11 @@ def of_session(memory: Memory) -> bytes:
     return _hashed("session", memory.session_id, memory.user_id or memory.principal)
 
 
+def of_sharing(user_id: str, session: str) -> bytes:
+    """What taking a session back leaves, so that it stays private though its user shares all the others."""
+    return _hashed("sharing", user_id, session)
+
+
 def of_user(user_id: str) -> bytes:
     return _hashed("user", user_id)
 

@@ -8,7 +8,7 @@ from msgspec import structs
 from memory_service.capture import names
 from memory_service.capture.clean import repair
 from memory_service.capture.ownership import goes_with_its_session
-from memory_service.capture.tombstones import of_user
+from memory_service.capture.tombstones import of_sharing, of_user
 from memory_service.local import programs
 from memory_service.protocol.base import Role
 from memory_service.protocol.errors import ServiceError, invalid
@@ -30,12 +30,12 @@ from memory_service.protocol.users import (
 )
 from memory_service.recall.cues import is_a_message
 from memory_service.recall.turns import CHANGES
-from memory_service.service.runtime import cursors, spooled
+from memory_service.service.runtime import clock, cursors, spooled
 from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.service import Service, serves
 from memory_service.service.runtime.session_ids import whole_id
 from memory_service.service.write import answers, changes, forget
-from memory_service.store import memories, reads, scopes, told, users
+from memory_service.store import memories, reads, scopes, told, tombstones, users
 from memory_service.store.records import Record
 from memory_service.store.scopes import SHARED, Scope
 from memory_service.store.selection import Selection
@@ -92,10 +92,16 @@ async def share(service: Service, caller: Caller, request: Share) -> Shared:
             connection, scope, user, session or users.ALL_SESSIONS
         )
         selection = Selection.everything([scope.id], (user if request.shared else SHARED,)).where(session_id=session)
+        sessions = {session}
         # The oldest first, so that a prompt has changed hands by the time that its answer does.
         for group in reversed([group async for group in _groups(connection, scope, selection)]):
             chosen = [one for one in group if one.memory.session_id and is_theirs(one.memory)]
             changed += await _give(connection, scope, [one for one in chosen if _goes_along(one.memory)], owner)
+            sessions.update(one.memory.session_id for one in chosen)
+        if request.shared:
+            await tombstones.remove(connection, scope, [of_sharing(user, one) for one in sessions if one])
+        elif session:
+            await tombstones.add(connection, scope, {of_sharing(user, session): clock.now()})
     return Shared(changed)
 
 

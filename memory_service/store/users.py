@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from memory_service.capture.tombstones import of_sharing
+from memory_service.store import tombstones
 from memory_service.store.scopes import Scope
 from memory_service.store.sql import Connection, statements
 
@@ -22,7 +24,9 @@ async def sharing(connection: Connection, scope: Scope, sessions: Collection[tup
     """Those of these pairs of a user and a session that are shared."""
     rows = await connection.fetch(SQL["sharing"], scope.id, *zip(*sessions, strict=True)) if sessions else []
     shared = {(user, session) for user, session in rows}
-    return {(user, session) for user, session in sessions if {(user, session), (user, ALL_SESSIONS)} & shared}
+    covered = {of_sharing(*pair): pair for pair in sessions if {pair, (pair[0], ALL_SESSIONS)} & shared}
+    taken_back = await tombstones.among(connection, scope, covered)
+    return {pair for mark, pair in covered.items() if mark not in taken_back}
 
 
 async def share(connection: Connection, scope: Scope, user_id: str, session: str) -> bool:

@@ -90,6 +90,19 @@ async def test_sharing_all_sessions_covers_later_ones_and_no_preference(team):
     assert await ben.listed() == [answer, DECISION, COMPLAINT]
 
 
+@pytest.mark.parametrize("again", [{"all_sessions": True}, {"session_id": "s-ann"}])
+async def test_a_session_that_is_taken_back_stays_private_while_all_others_are_shared(team, again):
+    ann, ben, _ = team
+    await ann.ok("POST", "/v1/share", {"all_sessions": True} | SHOP)
+    await ann.ok("POST", "/v1/share", {"session_id": "s-ann", "shared": False} | SHOP)
+    for session, prompt in (("s-ann", "Make it sharper"), ("s-later", "Fix the cart")):
+        await hook(ann, session, "UserPromptSubmit", prompt=prompt)
+    assert await ben.listed(include_noise=True) == ["Fix the cart", DECISION]
+    await ann.ok("POST", "/v1/share", again | SHOP)
+    await hook(ann, "s-ann", "UserPromptSubmit", prompt="Send it")
+    assert (await ben.listed(include_noise=True))[0] == "Send it"
+
+
 async def test_a_shared_answer_does_not_bring_its_private_prompt(team):
     ann, ben, _ = team
     (answer,) = (await ann.ok("GET", "/v1/recent", kinds="dispatch_summary"))["results"]
