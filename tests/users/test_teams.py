@@ -103,6 +103,15 @@ async def test_a_session_that_is_taken_back_stays_private_while_all_others_are_s
     assert (await ben.listed(include_noise=True))[0] == "Send it"
 
 
+async def test_sharing_all_sessions_does_not_spread_to_another_project_by_a_merge(team):
+    ann, ben, admin = team
+    await ann.ok("POST", "/v1/share", {"all_sessions": True, "project": "blog"})
+    await hook(ann, "s-blog", "UserPromptSubmit", "blog", prompt="Fix the feed")
+    await admin.ok("POST", "/v1/projects/merge", {"project": "blog", "to": "shop"})
+    await hook(ann, "s-ann", "UserPromptSubmit", prompt="Make it sharper")
+    assert await ben.listed(include_noise=True) == ["Fix the feed", DECISION]
+
+
 async def test_a_shared_answer_does_not_bring_its_private_prompt(team):
     ann, ben, _ = team
     (answer,) = (await ann.ok("GET", "/v1/recent", kinds="dispatch_summary"))["results"]

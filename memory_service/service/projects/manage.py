@@ -135,6 +135,8 @@ class _Merge:
         keys: dict[FactName, str] = {}
         async with aclosing(archive.entries(self.connection, self.source)) as entries:
             async for line in entries:
+                if isinstance(line, lines.SharingLine) and line.session_id is None:
+                    continue  # who shared all their sessions in one project has not chosen that for the other
                 line = structs.replace(line, project=self.target.project)
                 if isinstance(line, lines.MemoryLine):
                     line.tags = tags.rebuild(line.tags, line.project, line.track, line.branch)[0]
