@@ -1,6 +1,7 @@
 """People with keys of their own in one project."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 
@@ -89,6 +90,28 @@ async def test_sharing_all_sessions_covers_later_ones_and_no_preference(team):
     assert await ben.listed() == [answer, DECISION, COMPLAINT]
 
 
+@pytest.mark.parametrize("again", [{"all_sessions": True}, {"session_id": "s-ann"}])
+async def test_a_session_that_is_taken_back_stays_private_while_all_others_are_shared(team, again):
+    ann, ben, _ = team
+    await ann.ok("POST", "/v1/share", {"all_sessions": True} | SHOP)
+    await ann.ok("POST", "/v1/share", {"session_id": "s-ann", "shared": False} | SHOP)
+    for session, prompt in (("s-ann", "Make it sharper"), ("s-later", "Fix the cart")):
+        await hook(ann, session, "UserPromptSubmit", prompt=prompt)
+    assert await ben.listed(include_noise=True) == ["Fix the cart", DECISION]
+    await ann.ok("POST", "/v1/share", again | SHOP)
+    await hook(ann, "s-ann", "UserPromptSubmit", prompt="Send it")
+    assert (await ben.listed(include_noise=True))[0] == "Send it"
+
+
+async def test_sharing_all_sessions_does_not_spread_to_another_project_by_a_merge(team):
+    ann, ben, admin = team
+    await ann.ok("POST", "/v1/share", {"all_sessions": True, "project": "blog"})
+    await hook(ann, "s-blog", "UserPromptSubmit", "blog", prompt="Fix the feed")
+    await admin.ok("POST", "/v1/projects/merge", {"project": "blog", "to": "shop"})
+    await hook(ann, "s-ann", "UserPromptSubmit", prompt="Make it sharper")
+    assert await ben.listed(include_noise=True) == ["Fix the feed", DECISION]
+
+
 async def test_a_shared_answer_does_not_bring_its_private_prompt(team):
     ann, ben, _ = team
     (answer,) = (await ann.ok("GET", "/v1/recent", kinds="dispatch_summary"))["results"]
@@ -103,6 +126,25 @@ async def test_a_preference_for_all_projects_is_in_each_of_its_users_briefings(t
     for project in ("shop", "blog"):
         assert "emoji" in str(await hook(ann, f"s-{project}", "SessionStart", project))
         assert "emoji" not in str(await hook(ben, f"s-{project}", "SessionStart", project))
+
+
+async def test_a_preference_is_its_users_own_without_being_called_one(team):
+    ann, ben, _ = team
+    for text in ("Always answer me in Welsh", "I prefer tabs", "Prefiro respostas curtas", "The user likes dark mode"):
+        await ann.note(text, **SHOP)
+    await ann.note("Short answers", tags=["preference"], **SHOP)
+    await ann.note("No emoji", thought_type="user_preference", **SHOP)
+    await ann.note("We prefer pnpm", **SHOP)
+    await ann.note("I prefer Postgres, so we use it", thought_type="decision", **SHOP)
+    assert await ben.listed() == ["I prefer Postgres, so we use it", "We prefer pnpm", DECISION]
+
+
+async def test_someone_alone_can_replace_any_of_their_records_with_another(api):
+    texts = {"preference": "I prefer npm", "decision": "We use pnpm", "handoff": "Moved the build to bun"}
+    ids = [(await api.capture(text, thought_type=name, session_id="s-1"))["id"] for name, text in texts.items()]
+    for older, newer in pairwise(ids):
+        await api.ok("POST", "/v1/links", {"from_id": newer, "to_id": older, "relation": "supersedes"})
+    assert await api.listed() == [texts["handoff"]]
 
 
 async def test_someone_alone_keeps_their_memory_when_they_make_a_key(api, settings):
@@ -181,6 +223,43 @@ async def test_a_colleague_can_correct_a_record_but_not_take_it_from_the_team(te
     corrected = await ben.ok("PATCH", path, {"content": "Carts are in Valkey"})
     assert (await ben.send_json("POST", "/v1/share", {"id": corrected["id"], "shared": False})).status_code == 403
     assert "Carts are in Valkey" in await ann.listed(**SHOP)
+
+
+async def test_a_colleagues_record_does_not_go_with_a_correction_of_it(team):
+    ann, ben, _ = team
+    hers = (await ann.capture("Carts are in Redis", thought_type="decision", **SHOP))["id"]
+    first = await ben.capture("Carts are in Valkey", thought_type="decision", supersedes=hers, session_id="s", **SHOP)
+    his = (await ben.ok("PATCH", f"/v1/memories/{first['id']}", {"content": "Carts are in memory"}))["id"]
+    soon = {"expires_at": "2020-01-01"}
+    refusals = [
+        await ben.delete(f"/v1/memories/{his}"),
+        await ben.send_json("PATCH", f"/v1/memories/{his}", soon),
+        await ben.send_json("POST", "/v1/capture", {"content": "No carts", "supersedes": his} | soon | SHOP),
+    ]
+    assert [(one.status_code, hers in one.text) for one in refusals] == [(403, True)] * 3
+    removal = await forget(ben, session_id="s")
+    assert (removal["records"], removal["spared_successors"]) == (1, 1)
+    assert "Carts are in memory" in await ann.listed(**SHOP)
+    await ben.ok("DELETE", "/v1/links", {"from_id": his, "to_id": hers, "relation": "supersedes"})
+    await ben.ok("DELETE", f"/v1/memories/{his}")
+    assert await ben.listed(**SHOP) == ["Carts are in Redis", DECISION]
+
+
+async def test_a_correction_that_an_admin_let_expire_keeps_its_link_when_it_moves(team):
+    ann, ben, admin = team
+    hers = await ann.capture("Carts are in Redis", thought_type="decision", project="blog")
+    his = await ben.ok("PATCH", f"/v1/memories/{hers['id']}", {"content": "Carts are in Valkey"})
+    await admin.ok("PATCH", f"/v1/memories/{his['id']}", {"expires_at": "2999-01-01"})
+    await admin.ok("POST", "/v1/projects/merge", {"project": "blog", "to": "shop"})
+    assert await ben.listed() == ["Carts are in Valkey", DECISION]
+
+
+async def test_a_run_can_be_forgotten_though_it_followed_a_colleagues(team):
+    ann, ben, _ = team
+    for person, name in ((ann, "s-1"), (ben, "s-2")):
+        run = {"content": f"Tests passed in {name}", "thought_type": "result", "series": "pytest", "session_id": name}
+        await person.ok("POST", "/v1/observations", run | SHOP)
+    assert (await forget(ben, session_id="s-2"))["records"] == 1
 
 
 async def test_earlier_versions_are_taken_back_with_a_record_but_not_shared_with_it(team):

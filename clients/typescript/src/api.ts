@@ -139,11 +139,11 @@ export type CaptureBatch = {
   user_id?: string | null;
 };
 
-/** A conversation, whole or in part. A message that its session already has is not stored again. What the user or the assistant said becomes a warm `durable_memory` with `metadata.role`. System messages, tool calls, their results and small talk become noise. Images and a model's reasoning are not stored. A message of another format is refused. A message is known by its session, role and text, and by how often that text has come before in the list. A forgotten message stays forgotten, and so does an erased user's under the `session_id` that it had. Give a `session_id` if a user can open two conversations with the same request. */
+/** A conversation, whole or in part. A message that its session already has is not stored again. What the user or the assistant said becomes a warm `durable_memory` with `metadata.role`. System messages, tool calls, their results and small talk become noise, but not a "yes" or "no" that answers a question. Images, attached files and a model's reasoning are not stored. A message of another format is refused. Send the whole conversation, its last messages, or only the new ones. A message is known by its role, text, `name` and `occurred_at`, and by its place in the session. An edited message is added beside the earlier one. A forgotten message stays forgotten, and so does an erased user's under the `session_id` that it had. Without a `session_id`, the messages join the conversation that they repeat and continue, or else begin a new one. */
 export type CaptureMessages = {
   /** As the OpenAI or the Anthropic API takes them. One may also have `occurred_at`. */
   messages: { [name: string]: unknown }[];
-  /** By default, made of the user's first request. */
+  /** By default, worked out from the messages. */
   session_id?: string | null;
   /** The project. */
   project?: string | null;
@@ -1248,7 +1248,7 @@ export type Removal = {
   spared_evidence: number;
   /** Matches that stay, as they stand for facts. */
   spared_facts: number;
-  /** With `tiers` cold: those that supersede a warmer record. */
+  /** They supersede a colleague's, or with `tiers` cold a warmer one. */
   spared_successors: number;
   /** Those that stay, and stay hidden. */
   earlier_versions: number;
@@ -1300,7 +1300,7 @@ export type Replayed = {
   noise: Excerpt[];
 };
 
-/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes and to logged queries. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
+/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes, to logged queries and to the spool of the service's machine. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
 export type Rescan = {
   /** The project. */
   project?: string | null;
@@ -1316,7 +1316,7 @@ export type Rescanned = {
   scanned?: number;
   /** How many records change. */
   records?: number;
-  /** Of outcomes, facts and edits, and what agents were told. */
+  /** Of outcomes, facts, edits, what agents were told, and the spool. */
   notes?: number;
   /** In the recall log. */
   queries?: number;
@@ -2050,7 +2050,7 @@ export type CaptureInput = Capture;
 /** Captures that succeed or fail one by one. An `Idempotency-Key` header covers each item that has no key of its own, by its position. */
 export type CaptureBatchInput = CaptureBatch;
 
-/** A conversation, whole or in part. A message that its session already has is not stored again. What the user or the assistant said becomes a warm `durable_memory` with `metadata.role`. System messages, tool calls, their results and small talk become noise. Images and a model's reasoning are not stored. A message of another format is refused. A message is known by its session, role and text, and by how often that text has come before in the list. A forgotten message stays forgotten, and so does an erased user's under the `session_id` that it had. Give a `session_id` if a user can open two conversations with the same request. */
+/** A conversation, whole or in part. A message that its session already has is not stored again. What the user or the assistant said becomes a warm `durable_memory` with `metadata.role`. System messages, tool calls, their results and small talk become noise, but not a "yes" or "no" that answers a question. Images, attached files and a model's reasoning are not stored. A message of another format is refused. Send the whole conversation, its last messages, or only the new ones. A message is known by its role, text, `name` and `occurred_at`, and by its place in the session. An edited message is added beside the earlier one. A forgotten message stays forgotten, and so does an erased user's under the `session_id` that it had. Without a `session_id`, the messages join the conversation that they repeat and continue, or else begin a new one. */
 export type CaptureMessagesInput = CaptureMessages;
 
 /** Something to remember. Only `content` is needed; the kind and the tier are inferred unless given. The receipt is sent after the commit, and the record can then be found by its words. A single capture of up to 8,000 characters that is not noise can be found by meaning at once. Other records are embedded in the background. A `durable_memory` with the same text, project, track, branch, user, principal and agent as an earlier one is merged into it, and the reply is 200. Records of other kinds are all kept, and so is text that is merely similar. A repeat with the same `idempotency_key`, or `Idempotency-Key` header, returns the first record. The same key with another body is 409, and a repeat after the record was deleted is 410. `project`, `track`, `agent_id` and `tags` are normalised to NFC and lower case, trimmed, and get `-` for inner white space. `branch` keeps its case and loses `refs/heads/`, and `principal` is trimmed. Filters are normalised in the same way. The tags `project:…`, `track:…` and `branch:…` are rebuilt from those fields, and one that contradicts its field is listed in `removed_tags`. Content is stored exactly as sent, with these exceptions, each of which gives a warning. Secrets and `<private>` text become `[REDACTED:<type>]`, NUL and lone surrogates become U+FFFD, and a `<memory-context>` block is removed. A name that holds a secret is refused. An `occurred_at` more than two minutes ahead becomes the time of capture, with the warning `future_time`. The stated time is kept as `metadata.stated_occurred_at`. */
@@ -2318,7 +2318,7 @@ export type RecentInput = {
   cursor?: string;
 };
 
-/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes and to logged queries. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
+/** Without `project`, every project that the caller may read. Without `apply`, nothing is changed. It applies today's rules for secrets to records with their metadata, tags and copies of prompts, to notes, to logged queries and to the spool of the service's machine. Unless `MEMORY_KEEP_OUTPUT` is on, it also drops the output that events hold. */
 export type RescanInput = Rescan;
 
 /** The rules that hold. The filters narrow them. */
