@@ -38,6 +38,11 @@ _OF_THE_ASSISTANT = re.compile(
     r"\b(?:assistant|assistente|asistente|(?:did|have|had) you"
     r"|you (?:said|told|gave|\w+ed)|your (?:advice|\w+tions?))\b"
 )
+_OF_THE_USER = re.compile(
+    r"""\b(?: user|i|me|my | usuari[oa]|eu|meus?|minhas?|yo|mis? | utilisateur|je|mon|mes | utente|mi[oa]
+        |(?:be)?nutzer\w*|ich|mein\w* | пользовател\w+|я|меня|мо[еия] | 나|내|제 )\b|用户|用戶|我|ユーザー|私|사용자""",
+    re.VERBOSE,
+)
 _WHEN = re.compile(
     r"^\W*(?:when|quando|cuando)\b|\bhow long\b"
     r"|\b(?:what|which|que|qual) (?:day|date|month|year|dia|data|fecha|mes|ano)\b"
@@ -76,6 +81,10 @@ def role_in_conversation(memory: Memory) -> str:
 def role_asked_about(query: str) -> int:
     """Most questions are about the user, and the assistant mostly repeats what the user said."""
     return BY_ASSISTANT if _OF_THE_ASSISTANT.search(unaccented(query[:_READ_CHARS]).lower()) else BY_USER
+
+
+def asks_about_the_user(query: str) -> bool:
+    return bool(_OF_THE_USER.search(unaccented(query[:_READ_CHARS]).lower()))
 
 
 def asks_when(query: str) -> bool:

@@ -3,10 +3,12 @@
 A score only says how a record stands among the others, so these rules go by nearness and coverage.
 """
 
+from memory_service.recall.cues import asks_about_the_user
 from memory_service.recall.evidence import Direct, Evidence
 from memory_service.recall.words import Word
 
 ENOUGH_COVERAGE = 0.5
+NEAR_FOR_A_USER = -0.2
 
 # A store of this many words has met most of those that its project uses, so a word that it lacks says something.
 WELL_READ = 10_000
@@ -33,6 +35,12 @@ def has_an_answer(evidence: Evidence) -> bool:
     if nearness is None or evidence.floor is None or evidence.has_rare_code:
         return bool(evidence.direct)
     return nearness >= 0 or evidence.best_coverage >= ENOUGH_COVERAGE or any(map(_was_asked, evidence.direct.values()))
+
+
+def may_tell_of_the_user(evidence: Evidence, query: str) -> bool:
+    """People tell of themselves in passing. To a model, "I'm a nurse btw" is far from "what is the user's job?"."""
+    nearness = evidence.best_nearness
+    return nearness is not None and (nearness >= NEAR_FOR_A_USER or asks_about_the_user(query))
 
 
 def is_new_to_the_sessions(evidence: Evidence) -> bool:

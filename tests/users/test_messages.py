@@ -60,6 +60,25 @@ async def test_what_was_said_is_recalled_and_the_rest_is_noise(api, messages, no
     assert ALLERGY in (await api.context(user_id="ana"))["text"].partition("## Latest messages")[2]
 
 
+@pytest.mark.parametrize(
+    ("message", "question"),
+    [
+        ("can u fix my cv? im a nurse btw", "what is the user's job?"),
+        ("we just moved to Lyon, any tips for the weekend?", "where does the user live?"),
+        ("hi im Tomek, need help with an email", "who am I?"),
+        ("Ich habe Flugangst, geht das auch mit dem Zug?", "what is the user afraid of?"),
+        ("Rex keeps chewing the sofa, he's a 1yo labrador", "用户养了什么宠物？"),
+    ],
+)
+async def test_what_a_user_told_in_passing_is_found_by_a_question_about_them(api, message, question):
+    await api.note("Refunds take five working days.", shared=True)
+    await send(api, said(message))
+    assert await api.found(question, user_id="ana") == [message]
+    assert message in (await api.context(question, user_id="ana"))["text"]
+    assert await api.found(question, user_id="ben") == []
+    assert await api.found("explain quantum tunnelling", user_id="ana") == []
+
+
 @pytest.mark.parametrize("session", [{}, {"session_id": "chat-1"}])
 async def test_a_conversation_sent_again_adds_only_its_new_turns(api, session):
     texts = ["I moved to Porto.", "How is it?", "It rains a lot.", "How is it?", "My dog is called Pico."]

@@ -183,7 +183,7 @@ async def _search_for(service: Service, caller: Caller, request: GetContext) -> 
     reach = REACH[request.depth]
     view = await service.projects.view(caller, request)
     limit = _MOST_READ if reach.linked else 2 * reach.most
-    found = await retrieve(service, view.selection, request.query or "", limit, caller.zone)
+    found = await retrieve(service, caller, view.selection, request.query or "", limit)
     if found.lists_a_period:
         return await of_period(service, view, found, found.sessions + reach.most, reach.width or PASSAGE_CHARS)
     originals = Originals()

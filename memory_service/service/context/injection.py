@@ -129,7 +129,7 @@ async def for_prompt(service: Service, caller: Caller, project: str, session: st
         return Telling()
     started = time.perf_counter()
     view = await service.projects.view(caller, Filters(project=project))
-    found = await retrieve(service, view.selection, prompt[:_QUERY_CHARS], _MOST_READ, caller.zone, unasked=True)
+    found = await retrieve(service, caller, view.selection, prompt[:_QUERY_CHARS], _MOST_READ, unasked=True)
     caps, page = Caps(min(chars, 2_500), chars, most), Page(caller.zone)
     if found.lists_a_period:  # that was asked for, so it comes whole, whatever the session has seen
         contents = await of_period(service, view, found, most, PASSAGE_CHARS)

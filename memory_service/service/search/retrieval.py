@@ -4,8 +4,7 @@ import asyncio
 import time
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import tzinfo
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from uuid import UUID
@@ -20,10 +19,16 @@ from memory_service.recall.evidence import AMONG_NOTES, AMONG_REPORTS, Evidence,
 from memory_service.recall.passages import PLACES, Span
 from memory_service.recall.periods import Period, named_period
 from memory_service.recall.ranking import Ranked
-from memory_service.recall.strength import asks_for_the_latest, has_an_answer, is_new_to_the_sessions
+from memory_service.recall.strength import (
+    asks_for_the_latest,
+    has_an_answer,
+    is_new_to_the_sessions,
+    may_tell_of_the_user,
+)
 from memory_service.recall.turns import is_of_a_session
 from memory_service.recall.words import query_words, word_list
 from memory_service.service.runtime import clock, threads
+from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.projects import View
 from memory_service.service.runtime.service import Service
 from memory_service.service.search import listing
@@ -77,13 +82,13 @@ class Found:
 
 
 async def retrieve(
-    service: Service, selection: Selection, query: str, limit: int, zone: tzinfo, *, unasked: bool = False
+    service: Service, caller: Caller, selection: Selection, query: str, limit: int, *, unasked: bool = False
 ) -> Found:
-    """The query's days are those of `zone`. A search that nobody asked for counts no noise."""
+    """The query's days are the caller's. A search that nobody asked for counts no noise."""
     cleaner, stopwatch = Cleaner(), Stopwatch()
     query = cleaner.repaired("query", query).strip()
     embedding = service.inference.embed_query(query)  # runs while the words are looked up
-    period = named_period(query, clock.now().astimezone(zone))
+    period = named_period(query, clock.now().astimezone(caller.zone))
     async with service.database.connection() as connection:
         size = await reads.size(connection, selection)
 
@@ -107,7 +112,9 @@ async def retrieve(
         return lookup, near
 
     lookup, (vectors, near) = await asyncio.gather(by_words(), by_meaning())
-    retrieval = _Retrieval(service, query, lookup, vectors, near, period, limit, stopwatch).run(cleaner.warnings)
+    retrieval = _Retrieval(service, caller, query, lookup, vectors, near, period, limit, stopwatch).run(
+        cleaner.warnings
+    )
     if unasked or selection.includes_noise or not lookup.size.hidden:
         found = await retrieval
     else:  # counted beside the rest, noise adds little time to an ordinary search
@@ -127,6 +134,7 @@ class _Retrieval:
     """One search, from its words and its vector to an order."""
 
     service: Service
+    caller: Caller
     query: str
     lookup: WordLookup
     vectors: VectorLookup
@@ -169,17 +177,30 @@ class _Retrieval:
 
     async def _rank_without_copies(self, connection: Connection, found: Found) -> None:
         """Most searches meet no copy. Where copies took the places of other records, this looks again without them."""
-        lookup = self.lookup
-        if not has_an_answer(found.evidence) or not await self._rank(connection, found):
+        if not await self._has_an_answer(connection, found) or not await self._rank(connection, found):
             return
-        if await self._fold(connection, lookup.selection, found) and len(found.evidence.direct) > SEEDS:
+        selection = self.lookup.selection
+        if await self._fold(connection, selection, found) and len(found.evidence.direct) > SEEDS:
             # An older copy may be the better match, by its date or by the prompt that it answers.
-            selection = lookup.selection.without_copies(but=(UUID(bytes=one.id) for one in found.ranked))
-            self.lookup = await WordLookup.of(connection, selection, lookup.size, lookup.words, lookup.optional)
-            self.near = await self.vectors.nearest(connection, selection, max(CANDIDATES, self.limit))
-            found.evidence = await self._evidence(connection, AMONG_NOTES)
+            best = (UUID(bytes=one.id) for one in found.ranked)
+            await self._look_again(connection, selection.without_copies(but=best), found)
             await self._rank(connection, found)
-            await self._fold(connection, lookup.selection, found)
+            await self._fold(connection, selection, found)
+
+    async def _has_an_answer(self, connection: Connection, found: Found) -> bool:
+        """Where nothing matches well, an application still gets what its user's own records may tell."""
+        if has_an_answer(found.evidence):
+            return True
+        if not (user := self.caller.named_user):
+            return False
+        await self._look_again(connection, replace(self.lookup.selection, users=(user,)), found)
+        return may_tell_of_the_user(found.evidence, self.query)
+
+    async def _look_again(self, connection: Connection, selection: Selection, found: Found) -> None:
+        before = self.lookup
+        self.lookup = await WordLookup.of(connection, selection, before.size, before.words, before.optional)
+        self.near = await self.vectors.nearest(connection, selection, max(CANDIDATES, self.limit))
+        found.evidence = await self._evidence(connection, AMONG_NOTES)
 
     async def _fold(self, connection: Connection, selection: Selection, found: Found) -> bool:
         """Whether that leaves the results short."""

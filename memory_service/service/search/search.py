@@ -28,7 +28,7 @@ _READ_TOGETHER = 32  # whole records are read to find their passages, and each m
 async def search(service: Service, caller: Caller, request: Search) -> SearchReply:
     request = await with_whole_id(service, caller, request)
     view = await service.projects.view(caller, request)
-    found = await retrieve(service, view.selection, request.query, request.limit, caller.zone)
+    found = await retrieve(service, caller, view.selection, request.query, request.limit)
     if found.sessions > request.limit:
         found.warnings.append(more_sessions(found.sessions - request.limit))
     if request.rerank and found.ranked and not found.lists_a_period:
