@@ -10,7 +10,7 @@ from memory_service.agents import text, tools
 from memory_service.agents.agent import Payload, text_in
 from memory_service.agents.events import ToolCall
 from memory_service.agents.runs import shell
-from memory_service.capture.redact import secrets_in, without_private, without_repeats
+from memory_service.capture.redact import secrets_in, without_odd_words, without_private, without_repeats
 
 _HEADLINES = (
     "message summary last_assistant_message prompt_response task_subject command_name file_path error reason status "
@@ -57,7 +57,7 @@ def of_tool_call(title: str, call: ToolCall, *, keep_output: bool = False) -> st
     if keep_output and not tools.shows_files(call):
         lines = [*([] if subject else _fields(call.input)), text.output(_said(call), _OUTPUT_CHARS)]
     else:
-        lines = [text.one_line(line, _ERROR_CHARS) for line in _errors_of(call)] if call.failed else []
+        lines = [text.one_line(without_odd_words(one), _ERROR_CHARS) for one in _errors_of(call)] if call.failed else []
     return "\n".join(filter(None, [first, *lines]))
 
 

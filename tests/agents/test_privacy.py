@@ -52,6 +52,20 @@ ANNOUNCED = [
     "my API key is §",
     "Das Passwort ist §",
     "数据库密码是 §",
+    "数据库的密码是什么？\nThe user chose: §",
+    "パスワードは「§」です",
+    "пароль от базы: §",
+    "veritabanı şifresi §",
+    "mật khẩu là §",
+    "la contraseña nueva es §, prueba otra vez",
+    "use § as the password for the test db",
+    "log in as dana@shop.test with § and look",
+    "Seed the first user (admin / §)",
+    "Set `SMTP_PASS` to `§` in staging",
+    "assert settings.db_password == '§'",
+    "user.set_password('§')",
+    "browser fill '#password' '§'",
+    "sed -i 's/changeme/§/' config/secrets.yml",
 ]
 HARMLESS = [
     "the password is wrong",
@@ -64,6 +78,13 @@ HARMLESS = [
     "printenv DB_PASSWORD; echo $API_TOKEN | docker login --password-stdin",
     "git credential fill | sed -n 's/^password=//p'",
     "Wrap it in `<private>` to keep it out.",
+    "The password bug is mended on branch fix-login-421",
+    "The token's md5 is 9f8e7d6c5b4a39281706f5e4d3c2b1a0",
+    "la contraseña es obligatoria",
+    "密码使用 AES-256-GCM 加密",
+    "Login works on iOS17 / Android14.",
+    "Set `TOKEN_TTL` to `3600s`",
+    "sed -i 's/oldName/newName2/' src/token.ts",
 ]
 PRINTED = [
     *(bash(command, "§") for command in ("printenv DB_PASSWORD", "echo $API_TOKEN", "op read op://shop/db/pw")),
@@ -118,6 +139,29 @@ def test_what_a_tool_prints_and_what_is_private_is_in_no_record(payload, value):
     made = records(holding(value, payload))
     assert made
     assert value not in json.dumps(made)
+
+
+@pytest.mark.parametrize("text", ["Invalid API key provided: §", "here's the key: §", "A new secret:\n\n```\n§\n```"])
+def test_a_key_that_looks_like_a_hash_is_known_by_what_announces_it(text):
+    assert VALUES[2] not in redact(text.replace("§", VALUES[2]))[0]
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        failed_bash("source .env", ".env: line 4: §: command not found"),
+        failed_bash("python load.py", "HTTPError: 401 for url: https://shop.test/a?q=Oslo&appid=§"),
+        failed_bash("pytest", "FAILED test_db.py::test_connect[app-§] - assert 0\n1 failed in 1s"),
+    ],
+)
+@pytest.mark.parametrize("value", ["xk4" + "PqzRtwQ71bNvcd", "Harbor" + "2031!"])
+def test_an_error_may_quote_a_secret_that_nothing_announces(payload, value):
+    assert value not in json.dumps(records(holding(value, payload)))
+
+
+def test_an_error_keeps_its_names_and_ids():
+    error = "Error: getUserById2Async failed in /tmp/xk4PqzRtwQ71bNvcd for ?id=0b9d6c1e-52f4-4c0a-9a53-7d1f0e2b8c44"
+    assert error in records(failed_bash("./load", error))[0]["content"]
 
 
 @given(st.text(), st.text(), st.text())

@@ -7,7 +7,7 @@ from memory_service.agents import text
 from memory_service.agents.runs import outline, shell, signs
 from memory_service.agents.runs.activities import COMMIT, activity
 from memory_service.agents.runs.verdicts import FAILURE, SUCCESS, Call
-from memory_service.capture.redact import MARK, secrets_in, without_repeats
+from memory_service.capture.redact import MARK, secrets_in, without_odd_words, without_repeats
 
 _OF_GIT = r" -> |set up to track"
 # Steps that print nothing but their own words, and programs that only thin out what is piped into them.
@@ -84,11 +84,9 @@ def run_of(
     # The secrets of a background command are gone by its end, so an error that repeats one would not be known.
     may_quote = not shell.shows_files(line) and MARK not in line
     said = _that_matter(call.lines, outcome, may_quote=may_quote, is_alone=_is_alone(steps))
-    content += [_short(without_repeats(one, secrets)) for one in said]
+    content += [_short(_quoted(one, secrets)) for one in said]
     failing = signs.failing_tests(call.lines)[:_MOST_FAILING] if outcome == FAILURE else []
-    return Run(
-        "\n".join(content), own, place, outcome, [without_repeats(one, secrets)[:_LINE_CHARS] for one in failing]
-    )
+    return Run("\n".join(content), own, place, outcome, [_quoted(one, secrets)[:_LINE_CHARS] for one in failing])
 
 
 def without_other_output(content: str) -> str:
@@ -175,6 +173,10 @@ def _that_matter(lines: list[signs.Line], outcome: str, *, may_quote: bool, is_a
     last = [line for line in distinct if line not in (outline.LEFT_OUT, outline.BANNER_LEFT_OUT)][-_LAST_LINES:]
     shown = [line for line in distinct if line in chosen] or (last if may_quote and is_alone else [])
     return shown + ([f"{_CUT}{len(shown)} of its lines kept]"] if len(shown) < len(distinct) else [])
+
+
+def _quoted(line: str, secrets: dict[str, str]) -> str:
+    return without_odd_words(without_repeats(line, secrets))
 
 
 def _short(line: str) -> str:

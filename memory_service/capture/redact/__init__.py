@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from memory_service.capture.redact import assigned, commands, pairs, prose
 from memory_service.capture.redact.private import find_private
 from memory_service.capture.redact.shapes import SHAPES
-from memory_service.capture.redact.values import Span, has, matches, stands_out
+from memory_service.capture.redact.values import LIKE_A_HASH, Span, has, looks_random, matches, stands_out
 
 MARK = "[REDACTED:"
 PRIVATE = f"{MARK}private]"
@@ -22,6 +22,9 @@ _MAX_PASSES = 4
 _MOST_REPEATED = 20
 _LEAST_REPEATED, _LONGEST_REPEATED = 4, 4_096
 _NAME_CHARS, _MOST_NAMES = 128, 4_096
+
+# Not a part of a path or of an id such as `req_…`.
+_WORD_OF_AN_ERROR = r"(?P<name>[?&][\w.-]{1,40}+=)(?P<value>[\w%.~!-]++)|(?<![\w/\\.])\w++(?:[!@#$%&*]++\d*+!?)?"
 
 _harmless: set[str] = set()  # sessions, sources, paths and keys of metadata come again in every record
 
@@ -101,6 +104,17 @@ def without_repeats(text: str, secrets: dict[str, str]) -> str:
         pattern = rf"(?<![A-Za-z]){value}(?![A-Za-z])" if value.isalpha() else re.escape(value)
         text = re.sub(pattern, f"{MARK}{secrets[value]}]", text)
     return text
+
+
+def without_odd_words(error: str) -> str:
+    """An error quotes the value that a program choked on, or the address that it called, and gives no secret a name."""
+
+    def plain(word: re.Match[str]) -> str:
+        value = word["value"] or word[0]
+        may_be_a_key = word["name"] and len(value) >= 16 and (stands_out(value) or matches(LIKE_A_HASH, value))
+        return f"{word['name'] or ''}{MARK}secret]" if may_be_a_key or looks_random(value) else word[0]
+
+    return re.sub(_WORD_OF_AN_ERROR, plain, error)
 
 
 def redact_json(value: object) -> tuple[object, list[str]]:

@@ -7,6 +7,8 @@ from memory_service.capture.redact.values import (
     ATTRIBUTE,
     CALL,
     ORDINARY_WORD,
+    PASSWORD_WORD,
+    PASSWORD_WORDS,
     VARIABLE,
     Span,
     compiled,
@@ -19,11 +21,9 @@ from memory_service.capture.redact.values import (
 )
 
 # A name counts only by its last word, so `max_tokens`, `token_count` and `password_file` do not.
-_SECRET_NAME = r"""
+_SECRET_NAME = rf"""
     (?: (?P<password> pass(?:word|wd|phrase|code) | pwd | (?<=\w[_.-])(?:pass|pw) | (?<=[a-z])(?-i:Pass|Pw) | \bpw
-          | \bpass(?==) | (?:db|require|store|key|ssh)pass | masterauth | (?<![a-z])psk
-          | senha | contraseña | passwort | kennwort | wachtwoord | hasło | mot[ ]de[ ]passe
-          | пароль | 密码 | 密碼 | 口令 | パスワード | 비밀번호 )
+          | \bpass(?==) | (?:db|require|store|key|ssh)pass | masterauth | (?<![a-z])psk | {PASSWORD_WORD} )
       | (?P<api_key> (?:api|access|account|auth|app|license|subscription)[_ -]?key | 密钥 )
       | (?P<secret> secret(?:[_-]?key(?:[_-]base)?)? | (?:private|signing|encryption|master)[_-]?key
           | key-data | mnemonic )
@@ -41,8 +41,8 @@ _OTHER_KEY = r"""(?xi)
       | query | local_?storage | redis | kms | fingerprint ) [_ -]? key $
 """
 HINTS = (
-    *"pass pw psk key secret token auth cred salt pepper pat pin sig sess mnemonic".split(),
-    *"senha contraseña kennwort wachtwoord hasło пароль 密 口令 令牌 パスワード 비밀번호".split(),
+    *"pass pw psk key secret token auth cred salt pepper pat pin sig sess mnemonic 密钥 令牌".split(),
+    *PASSWORD_WORDS,
 )
 _SECRET_KEY = rf"(?xi) (?: {_SECRET_NAME} | (?P<cookie> cookie ) ) $"
 _OPERATOR = r"""

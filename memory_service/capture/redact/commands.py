@@ -84,6 +84,13 @@ RULES = (
     ),
     Rule("password", "<<<", rf"(?m)(?:^|(?<=[|;&])|(?<=: )){_READERS}[^\n|;&<]{{0,160}}+<<< ?{_WORD}", _is_given),
     Rule("secret", "base64", rf"\b(?:echo|printf){_FLAGS} {_WORD}[\\\"']{{0,2}} ?\| ?base64\b", _is_given),
+    Rule(
+        "secret",
+        "sed",
+        r"""\bsed -i\S{0,8}+ (?:'' )?["']s[/|#][^/|#\n]{1,80}+[/|#](?P<secret>[^/|#\s=]{1,256}+)[/|#]g?["']"""
+        r" \S{0,80}?(?:\.env|secret|credential)",
+        is_no_word,
+    ),
     # SQL
     Rule(
         "password",

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from memory_service.capture.redact import assigned
-from memory_service.capture.redact.values import Rule, Span, compiled, is_literal, is_no_word, matches
+from memory_service.capture.redact.values import (
+    LIKE_A_HASH,
+    Rule,
+    Span,
+    compiled,
+    is_literal,
+    is_no_word,
+    matches,
+    stands_out,
+)
 
 _Q = r"""(?:\\{0,3}["'])?"""
 _NAME = r"(?P<name>[\w./:-]{2,120}+)"
@@ -43,6 +52,12 @@ _PAIRS = (
     ),
     _Pair("</", r"<(?P<name>[\w.:-]{2,60}+)>(?P<secret>[^<>\n]{1,4096}+)</", may_be_a_word=False),
     _Pair("', \",", rf"""[(\[,] ?["'](?:--|\#)?{_NAME}["'], ?(?=["']){_VALUE}""", may_be_a_word=True),
+    # As in "set `DB_PASS` to `…`", `password == "…"`, `setPassword("…")` and `fill "#password" "…"`.
+    _Pair(
+        "pass pw secret token key",
+        rf"""(?<![\w./:-]){_NAME}(?:[`"']? (?:to|is|[=!]==?) |\(|["'] )(?=[`"'])`?{_VALUE}""",
+        may_be_a_word=True,
+    ),
     _Pair(
         "env set config",
         rf"\b(?:ENV|ARG|set|setx|setenv|config(?! set))(?: -[\w-]++)* {_NAME} {_VALUE}",
@@ -95,6 +110,13 @@ RULES = (
         "password",
         "auth login",
         r"""(?i)(?:auth ?=? ?|\.login)\(["'][^"'\n]{1,80}+["'], ?["'](?P<secret>[^"'\n]{1,256}+)["']\)""",
+    ),
+    # As in "admin / …".
+    Rule(
+        "password",
+        "admin root @",
+        r"""(?i)(?:\b(?:admin|root)|@[\w-]{1,63}+\.[a-z.]{2,24}+)[`*]{0,2} / [`*]{0,2}(?P<secret>[^\s`*"',;)]++)""",
+        lambda value: stands_out(value.rstrip(".")) or matches(rf"[\w-]{{6,}}\d\d\.?|{LIKE_A_HASH}", value),
     ),
 )
 FINDERS = (

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 
 from memory_service.capture.redact.values import (
+    LIKE_A_HASH,
     ORDINARY_WORD,
+    PASSWORD_WORD,
+    PASSWORD_WORDS,
     VARIABLE,
     Span,
     compiled,
@@ -16,19 +19,16 @@ from memory_service.capture.redact.values import (
     stands_out,
 )
 
-_NOUN = r"""(?xi) (?<!REDACTED:) (?<!REDACTED:api-)
+_KEY_WORDS = "密钥 秘钥 金鑰 令牌 トークン キー 토큰 токен ключ schlüssel clé clave chave chiave".split()
+_NOUN = rf"""(?xi) (?<!REDACTED:) (?<!REDACTED:api-)
     (?: (?<![a-z]) (?: (?P<password> pass(?:word|wd|phrase|code)s? | pwd? | pass(?=[ ]is[ ])
-                         | pin(?:[ ]code)?(?=[ ]is[ ]) | user(?:name)?:?[ ]\S{1,40}[ ](?:and[ ]|/[ ])?pass
-                         | senha | contraseña | passwort | kennwort | wachtwoord | hasło | mot[ ]de[ ]passe | пароль )
+                         | pin(?:[ ]code)?(?=[ ]is[ ]) | user(?:name)?:?[ ]\S{{1,40}}[ ](?:and[ ]|/[ ])?pass )
                      | (?P<api_key> (?:api|access|license|licence|secret|signing|encryption|master|admin)[ _-]?keys? )
                      | (?P<secret> secrets? | (?:recovery|backup)[ ]codes? ) | (?P<token> token )
                      | (?P<credential> cred(?:ential)?s | key | (?:log|sign)(?:ged|ed)?[ -]?in ) ) (?![\w/-]|\.\w)
-      | (?P<password_> 密码 | 密碼 | 口令 | パスワード | 비밀번호 ) | (?P<secret_> 密钥 | 令牌 ) )
+      | (?P<password_> {PASSWORD_WORD} ) (?![a-z_/-]{{2}}|\.\w) | (?P<secret_> {"|".join(_KEY_WORDS)} ) )
 """
-HINTS = (
-    *"pass pw pin key secret token cred log sign code".split(),
-    *"senha contraseña kennwort wachtwoord hasło пароль 密 口令 令牌 パスワード 비밀번호".split(),
-)
+HINTS = (*"pass pw pin key secret token cred log sign code".split(), *PASSWORD_WORDS, *_KEY_WORDS)
 # From the noun to its value: "for the staging database is now".
 _IS = r"""(?xi) [`*"']{0,2}
     (?: [ ](?:for|of|on|in|to|at|from|do|da|de|für) (?:[ ][^\s,;:]{1,40}(?<![.?!])){1,5}? )??
@@ -52,9 +52,17 @@ _SAID_OF_ONE = r"""(?xi)
   | old | same | set | sent | kept | lost | gone | left | built | held | found | read | there | here | above
   | below | next | now | not | too | this | that | it | what | mine | yours | ours | ready | enough
   | default | case-\w+ | \w+-\w+ed | \w+-only
-  | errada | correta | inválida | obrigatória | incorrecta | correcta | falsch | richtig | leer | vide | incorrect
+  | \w{3,}(?:[ai]d[ao]|ori[ao]|oire|lich|ig) | (?:in)?correc?t[ae]? | falsch | leer | vide
 """
-_ENDS_A_SENTENCE = r"[.!?](?:\s|$)(?!The user chose)|[。！？]|\n\n(?!```)"
+_ENDS_A_SENTENCE = r"(?:[.?]|(?<!\d)!)(?:\s|$)(?!The user chose)|[。！？](?!\nThe user chose)|\n\n(?!```)"
+# Many keys look like hashes, and many passwords like the name of a branch. The word before them tells which it is.
+_LIKE_AN_ID = r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_LIKE_A_NAME = r"(?:[A-Za-z]{3,}[-_]){2,}\d{2,}|(?:[A-Za-z]{3,}[-_])+\d+[-_][A-Za-z]{3,}"
+_BEFORE_A_THING = r"""(?xi)
+    (?: \b (?: in | on | at | of | for | from | by | see | commit | branch | session | request | trace | job | user
+             | hash(?:e[sd])? | digest | checksum | fingerprint | md5 | sha-?\d* ) | (?:\b|_)id )
+    (?:[ ](?:is|to))? [\s:=`"'(]*$
+"""
 _AHEAD, _BEHIND = 100, 60
 _LONGEST = 512
 
@@ -113,12 +121,24 @@ def _near(text: str, noun: re.Match[str], earliest: int, type_: str) -> Iterator
             return
         is_cut = word.start() == begin and begin > 0 and matches(_WORD, text[begin - 1])
         said = word[0].lstrip(_AROUND_A_WORD[0]).rstrip(_AROUND_A_WORD[1])
-        if not is_cut and not word.start() <= noun.start() < word.end() and stands_out(said):
-            start = word.start() + word[0].index(said)
+        start = word.start() + word[0].index(said)
+        if is_cut or word.start() <= noun.start() < word.end():
+            continue
+        if stands_out(said) or _is_meant(text, noun, start, said, type_):
             yield start, start + len(said)
+
+
+def _is_meant(text: str, noun: re.Match[str], start: int, said: str, type_: str) -> bool:
+    """Whether the noun is about a word that could as well be a hash, an id or a name."""
+    if not is_no_word(said) or has(_BEFORE_A_THING, text[max(start - 24, 0) : start]):
+        return False
+    if matches(_LIKE_AN_ID, said):
+        return type_ != "credential" and start > noun.end() and matches(r"""[\s:`"'(]+""", text[noun.end() : start])
+    is_of_a_person = type_ == "password" or (type_ == "credential" and noun[0].lower() != "key")
+    return matches(LIKE_A_HASH, said) or (is_of_a_person and matches(_LIKE_A_NAME, said))
 
 
 def _end_of_reach(text: str, noun: re.Match[str]) -> int:
     """The end of the sentence or the line. After a colon or a question, the value may be on the next line."""
-    end = compiled(rf"(?<!:)(?<!:\n)(?:{_ENDS_A_SENTENCE}|(?<![?`])\n)").search(text, noun.end(), noun.end() + _AHEAD)
+    end = compiled(rf"(?<!:)(?<!:\n)(?:{_ENDS_A_SENTENCE}|(?<![?？`])\n)").search(text, noun.end(), noun.end() + _AHEAD)
     return end.start() if end else noun.end() + _AHEAD

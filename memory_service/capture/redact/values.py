@@ -8,6 +8,14 @@ Span = tuple[int, int, str]  # start, end, type
 
 compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
+# "Password" in other languages. A word may be the stem of its forms, so none is a part of an English word.
+PASSWORD_WORDS = (
+    "senha, palavra-passe, contraseña, passwort, kennwort, wachtwoord, hasło, hasła, heslo, mot de passe, lösenord, "
+    "passord, adgangskode, salasana, jelszó, şifre, parola, kata sandi, mật khẩu, парол, κωδικός, סיסמ, كلمة المرور, "
+    "رمز عبور, पासवर्ड, รหัสผ่าน, 密码, 密碼, 口令, パスワード, 비밀번호, 비번"
+).split(", ")
+PASSWORD_WORD = f"(?:{'|'.join(PASSWORD_WORDS).replace(' ', '[ ]')})(?:(?<=[а-я])[а-я]{{0,3}}|si|et)?"
+
 _PLACEHOLDER = r"""(?x)
     \[REDACTED .*
   | \$[{(] .* | \$(?:env:)? (?: [A-Z_][A-Z0-9_]*+ | [a-z_][A-Za-z_.]*+ | \d ) | %\w+%  # a shell variable
@@ -31,12 +39,14 @@ ATTRIBUTE = r"""(?x)
     [A-Za-z_]++ (?: (?:\??\.|->|::) [A-Za-z_]++ )+ !? | (?:self|this|process|settings|config|os|env|secrets)\.[\w.]++ !?
 """
 VARIABLE = r"(?i:(?=.*_)[a-z_]*(?:password|passwd|pwd|secret|token|key)[a-z_]*)|[a-z]+(?:Password|Secret|Token|Key)"
+LIKE_A_HASH = r"[0-9a-f]{32}|[0-9a-f]{48}|[0-9a-f]{64}"
 # Names that hold digits and are no secret.
 _TERMS = r"""(?xi)
     (?<![\d]) (?: sha-?\d{1,3} | md5 | base(?:32|58|64)(?:url)? | b64 | utf-?(?:8|16) | argon2(?:id?|d)? | pbkdf2
-      | oauth[12] | x\.?509 | (?:ed|x|curve)25519 | [hrep]s(?:256|384|512) | (?:aes|rsa|p)-?\d{3,4} | u?int\d\d?
+      | oauth[12] | x\.?509 | (?:ed|x|curve)25519 | [hrep]s(?:256|384|512) | (?:aes|rsa|\bp)-?\d{3,4} | u?int\d\d?
       | float\d\d | [2m]fa | pkcs\d\d? | ipv[46] | i18n | a11y | k8s | e2e | s3 | ec2 | auth0 | 1password | boto3
-      | sqlite3 | psycopg[23] | python3 | http[23] | (?<![a-z])v\d\d? | (?-i:V\d(?![a-z])) ) (?!\d)
+      | sqlite3 | psycopg[23] | python3 | http[23] | (?<![a-z])v\d\d? | (?-i:V\d(?![a-z]))
+      | \b(?:android|ios|macos|windows|node|java|jdk|php|postgres|mysql|ubuntu|debian|chrome)\d\d?$ ) (?!\d)
 """
 _NAME_OF_A_THING = r"""(?xi)
     [0-9a-f]{7,12} | [0-9a-f]{32} | [0-9a-f]{40} | [0-9a-f]{64} | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}
@@ -88,6 +98,15 @@ def stands_out(value: str) -> bool:
     return has(r"\d[A-Za-z]+\d|[a-z]\d+[a-z]|[a-z]{4}\d|[!@#$%^&*]\w*\d|\d[!@#$%^&*]", rest) or (
         has(r"[A-Z]", rest) and has(r"[a-z]", rest) and has(r"\d", rest)
     )
+
+
+def looks_random(value: str) -> bool:
+    """Whether it would be taken for a secret with nothing to announce it: few of its letters make up words."""
+    if matches(r"[A-Za-z]{3,}(?:\d{2,}[!#$%&*]+|[!@$&*]\d{3,}!?)", value):
+        return True
+    in_words = compiled(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}|[A-Z]{5,}").findall(value)
+    is_mixed = len(value) >= 14 and all(has(kind, value) for kind in ("[a-z]", "[A-Z]", r"\d[A-Za-z]"))
+    return is_mixed and value.isalnum() and sum(map(len, in_words)) < 0.6 * len(value) and stands_out(value)
 
 
 class Rule:
