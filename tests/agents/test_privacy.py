@@ -57,6 +57,12 @@ ANNOUNCED = [
     "пароль от базы: §",
     "veritabanı şifresi §",
     "mật khẩu là §",
+    "服务器root密码§",
+    "user: dana\npass: §",
+    "influx setup -u admin -p § -o shop",
+    "net user dana § /add",
+    "ConvertTo-SecureString '§' -AsPlainText",
+    "bcrypt.hash('§', 10)",
     "la contraseña nueva es §, prueba otra vez",
     "use § as the password for the test db",
     "log in as dana@shop.test with § and look",
@@ -81,6 +87,9 @@ HARMLESS = [
     "The password bug is mended on branch fix-login-421",
     "The token's md5 is 9f8e7d6c5b4a39281706f5e4d3c2b1a0",
     "la contraseña es obligatoria",
+    "desenha o painel2d e la clave es retry3times",
+    "docker run -u app -p 5353:53/udp dns",
+    "if token == 'h1' then skip",
     "密码使用 AES-256-GCM 加密",
     "Login works on iOS17 / Android14.",
     "Set `TOKEN_TTL` to `3600s`",
@@ -141,7 +150,9 @@ def test_what_a_tool_prints_and_what_is_private_is_in_no_record(payload, value):
     assert value not in json.dumps(made)
 
 
-@pytest.mark.parametrize("text", ["Invalid API key provided: §", "here's the key: §", "A new secret:\n\n```\n§\n```"])
+@pytest.mark.parametrize(
+    "text", ["Invalid API key provided: §", "voici la clé API : §", "A new secret:\n\n```\n§\n```"]
+)
 def test_a_key_that_looks_like_a_hash_is_known_by_what_announces_it(text):
     assert VALUES[2] not in redact(text.replace("§", VALUES[2]))[0]
 
@@ -157,6 +168,10 @@ def test_a_key_that_looks_like_a_hash_is_known_by_what_announces_it(text):
 @pytest.mark.parametrize("value", ["xk4" + "PqzRtwQ71bNvcd", "Harbor" + "2031!"])
 def test_an_error_may_quote_a_secret_that_nothing_announces(payload, value):
     assert value not in json.dumps(records(holding(value, payload)))
+
+
+def test_the_answer_to_a_question_about_a_password_is_one():
+    assert VALUES[0] not in redact(f"I need the sudo password. What is it?\nThe user chose: {VALUES[0]}")[0]
 
 
 def test_an_error_keeps_its_names_and_ids():

@@ -22,6 +22,8 @@ _BEFORE_A_SECRET = (
     ("7z rar", r"7za? [aex]|(?:un)?rar [aex]", "-p"),
     ("ldap -password", r"ldap[a-z]{3,6}|security add-\w{1,10}-password", "-w "),
     ("keychain security", r"security (?:unlock-keychain|create-keychain|import)", "-[pP] "),
+    ("securestring", "ConvertTo-SecureString", r"(?:-String )?(?=[\"'])"),
+    ("/add", r"net user \S++(?= \S++ /add)", ""),
     ("ssh-keygen", "ssh-keygen", "-[NP] "),
     ("openssl", "openssl", r"(?:-pass(?:in|out|word)? [\"']?pass:|-[kK] |-hmac )"),
     ("keytool jarsigner", "keytool|jarsigner", r"-(?:src|dest)?storepass "),
@@ -68,6 +70,12 @@ RULES = (
     Rule("password", "curl", rf"\bcurl{_SAME} (?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]){_AFTER_A_USER}"),
     Rule("password", "http xh", rf"\b(?:https?|xh){_SAME} (?:-a |--auth[ =]){_AFTER_A_USER}"),
     Rule("password", "smbclient", rf"\bsmbclient{_SAME} -U ?{_AFTER_A_USER}"),
+    Rule("password", "lftp", rf"\blftp{_SAME} -u [\w.@-]++,{_WORD}"),
+    # After a user, this flag of any program is a password, unless it is a port.
+    Rule("password", "-u /u:", rf" (?:-[uU] |/u:)\S++ (?:-[pP] |/p:)(?![\d.]++:){_WORD}", is_no_word),
+    Rule(
+        "password", "bcrypt", rf"\bbcrypt(?:js)?\.(?:hash|compare|checkpw)\w{{0,4}}\(b?(?=\\?[\"']){_WORD}", is_no_word
+    ),
     Rule("password", "sqlplus", rf"\bsqlplus{_FLAGS} \w{{1,64}}+/(?P<secret>[^\s@]++)"),
     Rule("password", "auth", rf"(?:^|[\n>\"'] ?)AUTH (?:[a-z]{{1,32}} )?{_WORD}", is_no_word),
     Rule(

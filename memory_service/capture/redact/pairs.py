@@ -55,7 +55,7 @@ _PAIRS = (
     # As in "set `DB_PASS` to `…`", `password == "…"`, `setPassword("…")` and `fill "#password" "…"`.
     _Pair(
         "pass pw secret token key",
-        rf"""(?<![\w./:-]){_NAME}(?:[`"']? (?:to|is|[=!]==?) |\(|["'] )(?=[`"'])`?{_VALUE}""",
+        rf"""(?<![\w./:-]){_NAME}(?:[`"']? (?:to|is|[=!]==?) |\(|["'] )(?=[`"'][^\s`"']{{8}})`?{_VALUE}""",
         may_be_a_word=True,
     ),
     _Pair(
@@ -110,6 +110,12 @@ RULES = (
         "password",
         "auth login",
         r"""(?i)(?:auth ?=? ?|\.login)\(["'][^"'\n]{1,80}+["'], ?["'](?P<secret>[^"'\n]{1,256}+)["']\)""",
+    ),
+    Rule(
+        "password",
+        "chose:",
+        r"(?im)\b(?:password|passphrase|secret|token|api key)\b.{0,200}+\nThe user chose: (?P<secret>\S{8,}+)$",
+        is_no_word,
     ),
     # As in "admin / …".
     Rule(

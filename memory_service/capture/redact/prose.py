@@ -19,16 +19,19 @@ from memory_service.capture.redact.values import (
     stands_out,
 )
 
-_KEY_WORDS = "密钥 秘钥 金鑰 令牌 トークン キー 토큰 токен ключ schlüssel clé clave chave chiave".split()
+_KEY_WORDS = "密钥 秘钥 金鑰 令牌 トークン 토큰 токен".split()
 _NOUN = rf"""(?xi) (?<!REDACTED:) (?<!REDACTED:api-)
     (?: (?<![a-z]) (?: (?P<password> pass(?:word|wd|phrase|code)s? | pwd? | pass(?=[ ]is[ ])
-                         | pin(?:[ ]code)?(?=[ ]is[ ]) | user(?:name)?:?[ ]\S{{1,40}}[ ](?:and[ ]|/[ ])?pass )
+                         | pin(?:[ ]code)?(?=[ ]is[ ])
+                         | (?:user(?:name)?:?|in[ ]as)[ ]\S{{1,40}}\s(?:and[ ]|/[ ])?pass )
                      | (?P<api_key> (?:api|access|license|licence|secret|signing|encryption|master|admin)[ _-]?keys? )
                      | (?P<secret> secrets? | (?:recovery|backup)[ ]codes? ) | (?P<token> token )
                      | (?P<credential> cred(?:ential)?s | key | (?:log|sign)(?:ged|ed)?[ -]?in ) ) (?![\w/-]|\.\w)
-      | (?P<password_> {PASSWORD_WORD} ) (?![a-z_/-]{{2}}|\.\w) | (?P<secret_> {"|".join(_KEY_WORDS)} ) )
+      | (?!(?<=[a-z])senha) (?P<password_> {PASSWORD_WORD} ) (?!(?<=[a-z])(?:[a-z_/-]{{2}}|\.\w))
+      | (?P<secret_> {"|".join(_KEY_WORDS)} )
+      | (?P<api_key_> \b(?:clé|clave|chave|chiave|ключ)[ ](?:d[ae][ ]|d')?api | \bapi[ -]?(?:キー|키|ключ|schlüssel) ) )
 """
-HINTS = (*"pass pw pin key secret token cred log sign code".split(), *PASSWORD_WORDS, *_KEY_WORDS)
+HINTS = (*"pass pw pin key secret token cred log sign code api".split(), *PASSWORD_WORDS, *_KEY_WORDS)
 # From the noun to its value: "for the staging database is now".
 _IS = r"""(?xi) [`*"']{0,2}
     (?: [ ](?:for|of|on|in|to|at|from|do|da|de|für) (?:[ ][^\s,;:]{1,40}(?<![.?!])){1,5}? )??
@@ -59,8 +62,8 @@ _ENDS_A_SENTENCE = r"(?:[.?]|(?<!\d)!)(?:\s|$)(?!The user chose)|[。！？](?!\
 _LIKE_AN_ID = r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _LIKE_A_NAME = r"(?:[A-Za-z]{3,}[-_]){2,}\d{2,}|(?:[A-Za-z]{3,}[-_])+\d+[-_][A-Za-z]{3,}"
 _BEFORE_A_THING = r"""(?xi)
-    (?: \b (?: in | on | at | of | for | from | by | see | commit | branch | session | request | trace | job | user
-             | hash(?:e[sd])? | digest | checksum | fingerprint | md5 | sha-?\d* ) | (?:\b|_)id )
+    (?: \b (?: in | on | at | of | for | from | by | since | see | commit | branch | session | request | trace | job
+             | user | hash(?:e[sd])? | digest | checksum | fingerprint | md5 | sha-?\d* ) | (?:\b|_)id )
     (?:[ ](?:is|to))? [\s:=`"'(]*$
 """
 _AHEAD, _BEHIND = 100, 60

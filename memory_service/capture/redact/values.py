@@ -14,7 +14,7 @@ PASSWORD_WORDS = (
     "passord, adgangskode, salasana, jelszó, şifre, parola, kata sandi, mật khẩu, парол, κωδικός, סיסמ, كلمة المرور, "
     "رمز عبور, पासवर्ड, รหัสผ่าน, 密码, 密碼, 口令, パスワード, 비밀번호, 비번"
 ).split(", ")
-PASSWORD_WORD = f"(?:{'|'.join(PASSWORD_WORDS).replace(' ', '[ ]')})(?:(?<=[а-я])[а-я]{{0,3}}|si|et)?"
+PASSWORD_WORD = f"(?:{'|'.join(PASSWORD_WORDS).replace(' ', '[ ]')})(?:(?<=[а-я])[а-я]{{0,3}}|si|et|nya)?"
 
 _PLACEHOLDER = r"""(?x)
     \[REDACTED .*
