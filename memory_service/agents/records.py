@@ -103,9 +103,10 @@ def records_at_end(start: Fields, end: Fields) -> list[Fields]:
     )
     folder, root = text_in(started, "cwd"), text_in(started, "root")
     occasion = Occasion(start["agent_id"], "", "", folder=folder, root=root, branch=start.get("branch"))
+    has_output = ended.get("output") is not None
     records = []
-    for number, fields in enumerate(_of_command(occasion, call)):
-        _put_in_turn(fields, ended["start"], number, "notice" if ended.get("output") is None else "output")
+    for number, fields in enumerate(_of_command(occasion, call, has_output=has_output)):
+        _put_in_turn(fields, ended["start"], number, "output" if has_output else "notice")
         records.append(_present(end | {"ends": None, "branch": start.get("branch")} | fields))
     return records
 
@@ -191,13 +192,19 @@ def _event_of_call(occasion: Occasion, call: ToolCall) -> Fields:
     return event | {"idempotency_key": _call_key("event", occasion, call.call_id)}
 
 
-def _of_command(occasion: Occasion, call: ToolCall) -> list[Fields]:
-    """Its run, then its commits and pull requests."""
+def _of_command(occasion: Occasion, call: ToolCall, *, has_output: bool = True) -> list[Fields]:
+    """Its run, then its commits and pull requests. Output that nobody fetched is not silence."""
     records: list[Fields] = []
     folder, root = posixpath.normpath(_slashed(occasion.folder) or "/"), _root_of(occasion)
     own = _present({"call_id": _name(call.call_id)})
     if run := run_of(
-        call.command, call.output, call.exit_code, call.failed, folder, root or folder, ended=call.finished
+        call.command,
+        call.output,
+        call.exit_code,
+        call.failed,
+        folder,
+        root or folder,
+        ended=call.finished and has_output,
     ):
         # Where the checkout is not known, only the whole path tells two of its folders apart.
         place = run.folder if root or not occasion.folder else posixpath.normpath(posixpath.join(folder, run.folder))

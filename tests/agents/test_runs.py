@@ -19,7 +19,12 @@ def run(command, output="", code=0, folder="/shop"):
      "(cd api && ./gradlew :app:testDebugUnitTest)", "./scripts/run-e2e.sh", "tasks/lint/shell", "make -j8 CC=clang",
      "g++ -O2 main.cpp -o main", "php -l index.php", "mix test", "dotnet test", "swift build", "npm run build:dev",
      "bundle exec ruby -Itest test/cart_test.rb", "npx tsc@5 --noEmit", "conda run -n shop pytest", "git -C api push",
-     "make format test"],
+     "make format test", "pnpm turbo run test", "pnpm -w lint", "just fmt lint", "uv --directory api run pytest",
+     "pixi run test", "node scripts/build.mjs", "node node_modules/jest/bin/jest.js", "node tests/cart.js",
+     "./build/test_cart", "./scripts/dev.sh test", "cargo +nightly fmt --check", "mvn -pl api install",
+     "go run shop.test/cmd/golangci-lint@v2 run", "npm.cmd test", 'cmd /c "npm test"', "ssh box 'cd app && pytest'",
+     "timeout -s KILL 1.5m pytest", "sudo -u app pytest", "out=$(npm test 2>&1)", "yes | npm test",
+     "git ls-files | xargs -n 1 shellcheck", "npm run test:create-user"],
 )  # fmt: skip
 def test_a_run_is_found_behind_its_wrappers(command):
     assert (run(command).outcome, run(command, code=1).outcome) == ("success", "failure")
@@ -32,7 +37,9 @@ def test_a_run_is_found_behind_its_wrappers(command):
      "cat scripts/test.sh", "chmod +x test.sh", "xcodebuild -list", "ps ax | grep 'cargo test'", "npm run test:watch",
      "git commit -m 'Mend npm test'", "python -c 'import pytest'", "echo bash -c pytest", "git add test_cart.py",
      "make -n",
-     "go run ./cmd/test-server"],
+     "go run ./cmd/test-server", "pytest --fixtures", "just --show test", "tox -l", "swift package resolve",
+     "test -d build", "/usr/bin/test -f a", "./build/shop", "pnpm playwright install", "ls | xargs grep pytest",
+     "node -e 'test.js'"],
 )  # fmt: skip
 def test_a_look_alike_is_no_run(command):
     assert run(command) is None
@@ -65,6 +72,15 @@ def test_a_look_alike_is_no_run(command):
         ("ctest", "100% tests passed, 0 tests failed out of 2", "50% tests passed, 1 tests failed out of 2"),
         ("xcodebuild test", "** TEST SUCCEEDED **\n\nTesting started", "** TEST FAILED **\n\nTesting started"),
         ("make", "cc a.c -o a", "cc a.c -o a\nmake: *** [Makefile:2: all] Error 1"),
+        ("mvn -q test", "", "[ERROR] Re-run Maven using the -X switch to enable full debug logging."),
+        ("./gradlew build -q", "Note: Cart.java uses unchecked operations.", "BUILD FAILED in 4s"),
+        ("pytest -qq", "..s.   [100%]", "..F.   [100%]"),
+        ("go test ./...", "?   \tshop/cmd\t[no test files]", "stat /shop/cmd: directory not found"),
+        ("cargo check", "    Checking shop v0.1.0", "error: package ID specification `a` did not match any packages"),
+        ("black --check .", "3 files would be left unchanged.",
+         "3 files would be left unchanged, 1 file would fail to reformat."),
+        ("eslint --max-warnings 0 .", "", "✖ 1 problem (0 errors, 1 warning)"),
+        ("mocha", "2 passing (4ms)", "1) cart adds:\n  at Context.<anonymous> (test/cart.js:1:89)"),
         ("git push", "   1a2b3c4..5d6e7f8  main -> main", " ! [rejected]  main -> main (fetch first)"),
     ],
 )  # fmt: skip
@@ -101,6 +117,25 @@ def test_output_proves_the_verdict_after_a_pipe(command, passed, failed):
         ("pytest --cov | tail", "ERROR: Coverage failure: total of 70 is too low\n3 passed in 1s", 0, "failure"),
         ("tsc | grep -c 'error TS'", "12", 0, "failure"),
         ("tsc | grep -c 'error TS'", "0", 1, "success"),
+        ("go vet ./... | tail && echo OK", "a.go:3:21: self-assignment of a to a\nOK", 0, "failure"),
+        ("./test.sh | tail && echo 'All checks passed'", "oops\nAll checks passed", 0, "unknown"),
+        ("go test ./... | grep ok", "ok  \tb\t0.1s", 0, "unknown"),
+        ("go test ./... | grep -E 'ok|FAIL'", "ok  \tb\t0.1s", 0, "success"),
+        ("go test ./... > log; head -2 log", "ok  \ta\t0.1s\nok  \tb\t0.1s", 0, "unknown"),
+        ("tsc > log 2>&1; cat log", "", 0, "success"),
+        ("make > log 2> errors; cat log", "cc a.c", 0, "unknown"),
+        ("npm run lint | head -5", "> shop@1.0.0 lint\n> eslint src", 0, "unknown"),
+        ("eslint . | tail -1", "", 0, "unknown"),
+        ("npm test --workspaces | tail -3", "✔ adds\n\n1 passing (9ms)", 0, "unknown"),
+        ("playwright test | tail -2", "[chromium] › a.spec.ts:3:1 › pays\n4 passed (3s)", 0, "unknown"),
+        ("pytest | tail; git status", "3 passed in 1s\nfatal: not a git repository", 128, "success"),
+        ("pytest | tail", "3 passed in 1s\nRuntimeError: Event loop is closed", 0, "success"),
+        ("pytest | tail; tsc | head -3", "a\nb\nc\n3 passed in 1s", 0, "success"),
+        ("mocha; vite build", "SyntaxError: Unexpected token\n✓ built in 1s", 0, "unknown"),
+        ("pytest -s; echo $?", "1\n3 passed in 1s\n0", 0, "success"),
+        ('pytest > log; rc=$?; wc -l log; echo "rc=$rc"', "9 log\nrc=1", 0, "failure"),
+        ("pytest > log; rc=$?; wc -l log; exit $rc", "9 log", 0, "success"),
+        ("if mypy > log; then echo good; else echo broken; fi", "broken", 0, "failure"),
         ("./test.sh", "1 failed, 3 passed in 1s", 0, "failure"),
         ("git commit -m 'Mend 2 failed, 1 passed' && git push", "[main 1a2b3c4] Mend 2 failed, 1 passed", 0, "success"),
         ("git commit -m x", "[main 1a2b3c4] x\n3 passed in 1s", 0, "success"),
@@ -109,6 +144,10 @@ def test_output_proves_the_verdict_after_a_pipe(command, passed, failed):
 )  # fmt: skip
 def test_a_line_has_one_verdict_and_only_one_that_is_proved(command, output, code, outcome):
     assert run(command, output, code).outcome == outcome
+
+
+def test_a_run_on_another_host_is_not_the_same_command():
+    assert run("ssh box 'cd app && pytest'").command == "ssh box pytest"
 
 
 def test_a_push_after_a_refused_commit_never_ran():

@@ -58,6 +58,14 @@ async def test_a_background_run_has_one_result_from_the_end_that_knows_most(api,
     assert ["test_total" in text for text in await api.listed()] == [True]
 
 
+async def test_output_that_was_not_fetched_or_was_cut_short_is_not_silence(api):
+    await post(api, tool("Bash", {"command": "tsc | head"}, STARTED, tool_use_id="unseen"))
+    await post(api, notice("completed", "Background command completed (exit code 0)"))
+    start = {"stdout": "cc a.c", "stderr": "", "interrupted": False, "persistedOutputPath": "/out.txt"}
+    await post(api, tool("Bash", {"command": "make | tee log"}, start, tool_use_id="long"))
+    assert await results(api) == [("long", "unknown"), ("unseen", "unknown")]
+
+
 async def test_a_start_and_an_end_that_waited_in_the_spool_are_joined(api, tmp_path):
     env = {"MEMORY_HOME": str(tmp_path), "MEMORY_HOOK_SECONDS": "90", "PATH": os.environ["PATH"]}
     start = tool("Bash", {"command": "pytest"}, STARTED, tool_use_id="first")

@@ -8,7 +8,7 @@ from memory_service.agents import messages, tools
 from memory_service.agents.agent import Payload, code_in, event_of, object_in, objects_in, text_in
 from memory_service.agents.claude_code import prompts
 from memory_service.agents.events import Answer, Compaction, Event, Other, Plan, Report, TaskEnded, ToolCall
-from memory_service.agents.runs import shell
+from memory_service.agents.runs import shell, signs
 
 _SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -108,6 +108,7 @@ def _of_shell(call: ToolCall, response: Payload, cwd: str) -> ToolCall:
     call = replace(
         call,
         command=command,
+        output=f"{call.output}\n{signs.UNFINISHED}" if response.get("persistedOutputPath") else call.output,
         folder=_started_in(command, cwd),
         task_id=task_id,
         abandoned=not task_id and bool(re.search(_TIMED_OUT, call.output[:400])),

@@ -5,7 +5,7 @@ import re
 
 from memory_service.agents import text
 from memory_service.agents.runs import outline, shell, signs
-from memory_service.agents.runs.activities import COMMIT, activity
+from memory_service.agents.runs.activities import COMMIT, activity, at_work
 from memory_service.agents.runs.verdicts import FAILURE, SUCCESS, Call
 from memory_service.capture.redact import MARK, secrets_in, without_odd_words, without_repeats
 
@@ -55,11 +55,11 @@ def run_of(
 ) -> Run | None:
     """The run in a command, if there is one. `folder` is the agent's working folder, and `root` its checkout.
 
-    `exit_code` and `failed` are `None` where the agent does not say. A command still running has not `ended`.
+    `exit_code` and `failed` are `None` where the agent does not say. A run has `ended` once all its output is there.
     """
     line = shell.line_of(command)
-    steps = shell.steps(line)
-    work = {step: name for step in steps if step.then != "&" and (name := activity(step.program))}
+    steps = [at_work(step) for step in shell.steps(line)]
+    work = {step: name for step in steps if step.then != "&" and (name := activity(step))}
     commit = next((step for step in steps if re.match(COMMIT, step.program)), None)
     if not work and not commit:
         return None
@@ -102,7 +102,7 @@ def without_other_output(content: str) -> str:
 def _is_alone(steps: list[shell.Step]) -> bool:
     """Whether all the output is the run's own, as it is not in `pytest; printenv TOKEN`."""
     return all(
-        (activity(step.program) or re.fullmatch(_PRINTS_NO_VALUE, step.program, re.DOTALL))
+        (activity(step) or re.fullmatch(_PRINTS_NO_VALUE, step.program, re.DOTALL))
         and all(words and words[0] in _FILTERS for words in step.piped_into)
         for step in steps
     )

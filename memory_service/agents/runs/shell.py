@@ -1,6 +1,8 @@
 """Reading a command line far enough to say what it runs. Nothing here runs it, and no line is an error."""
 
 import re
+from copy import copy
+from itertools import dropwhile
 
 _TOKEN = r"""(?xs)
     (?P<skip> [ \t\r]++ | \\\n | \#[^\n]*+ )
@@ -15,27 +17,37 @@ _QUOTED = r"""(?xs)
 _HEREDOC = r"""(?<!<)<<-?[ ]?\\?["']?([A-Za-z_][\w-]*)"""
 # It matches whether or not a file follows, as failing would start again from each `echo` in the text.
 _ECHO = r"""\b((?:echo|printf)(?: -\w+)?) (?:'[^']*+'?|"(?:[^"\\]|\\.)*+"?|[^\n'";&|>])++(>>? ?[^&\s])?"""
+_SSH = r"ssh(?:[ ]-[iJlop][ ]\S+|[ ]-\S+)*+[ ]\S+"
 # What stands before the program that does the work.
 _LAUNCHER = r"""
     \w+=\S* | if | then | elif | else | do
   | (?: (?:doppler|op|infisical|dotenvx|railway|bws|sops)[ ](?:run|exec-env) | (?:mise|rtx)[ ](?:exec|x) | dotenv
-      | (?:aws-vault|chamber|kubectl|opam|stack|cabal)[ ]exec ) (?:[ ]\S+)*? [ ]--
+      | (?:aws-vault|chamber|kubectl|opam|stack|cabal)[ ]exec | devenv[ ]shell | flox[ ]activate ) (?:[ ]\S+)*? [ ]--
   | nix[ ](?:develop|shell) (?:[ ]\S+)*? [ ](?:-c|--command)
-  | (?: docker | podman ) (?: [ -]compose (?:[ ](?:-[fp]|--profile|--env-file)[ ]\S+)* )? [ ](?:exec|run)
+  | (?: docker | podman ) (?: [ -]compose (?:[ ]-\S+[ ](?!exec|run)\S+)*+ )? [ ](?:exec|run)
     (?: [ ](?:-[evwup]|--(?:env|env-file|volume|workdir|user|name|network|platform))[ ]\S+ | [ ]-\S+ )*+ [ ]\S+
   | (?:npm|pnpm|yarn|bun) (?: [ ](?:-[CFw]|--(?:filter|dir|prefix|cwd))[ ]\S+ | [ ]-\S+ )*+ [ ](?:exec|dlx|x)(?:[ ]--)?
-  | (?:python[\d.]*|py) (?: [ ]-[WX][ ]\S+ | [ ]-[A-Zu\d]\S* )*+ (?:[ ]-m)?
-  | (?: direnv[ ]exec | rustup[ ]run | env[ ]-u ) [ ]\S+
+  | (?:python[\d.]*|py|\$\{?PYTHON\w*\}?) (?: [ ]-[WX][ ]\S+ | [ ]-[A-Zu\d]\S* )*+ (?:[ ]-m)?
+  | (?: node | tsx | ts-node | ruby | perl ) (?! .*[ ]--(?:test|check|run)\b | (?:[ ]-\S+)*[ ]-[a-z]*[cepv][ ] )
+    (?: [ ](?:--(?:import|require|loader)|-[rI])[ ]\S+ | [ ]-\S+ )*+
+  | (?: direnv[ ]exec | rustup[ ]run | env[ ]-[uC] | sudo[ ]-u | script[ ]-q ) [ ]\S+
+  | go[ ]run(?=[ ]\S+@)
   | (?:ba|z)?sh(?![ ]-n)(?:[ ]-[a-z]+)? | php(?![ ]-l)(?:[ ]-d[ ]\S+)*
   | (?: sudo | env | time | nice | nohup | command(?![ ]-[vV]) | exec | xvfb-run | xcrun | caffeinate | stdbuf | arch
       | g?timeout | npx | pnpx | bunx | uvx | corepack | cross-env | dotenv | c8 | nyc | rtk(?:[ ]proxy)? | fvm | sail
-      | (?:bundle|asdf|rbenv|pyenv|ddev)[ ]exec | go[ ]tool | (?:pwsh|powershell)
-      | (?:uv|poetry|pdm|hatch|pipenv|pipx|rye|pixi|coverage|conda|mamba|micromamba|devbox|doppler|railway)[ ]run )
-    (?: [ ](?:--(?:with|extra|group|python|project|directory|package|from|env-file|name)|-[npe])[ ]\S+
-      | [ ]-\S+ | [ ]\d+[smh]?(?=[ ]) )*+
+      | (?:bundle|asdf|rbenv|pyenv|ddev)[ ]exec | go[ ]tool | (?:pwsh|powershell) | wsl | unbuffer | valgrind
+      | (?: uv | poetry | pdm | hatch | pipenv | pipx | rye | pixi | coverage | conda | mamba | micromamba | devbox
+          | doppler | railway | volta ) (?:[ ](?:tool|(?:-C|--directory|--project)[ ]\S+))? [ ]run | fnm[ ]exec )
+    (?: [ ](?:--(?:with|extra|group|python|project|directory|package|from|env-file|name)|-[npe]|-s(?=[ ][A-Z]))[ ]\S+
+      | [ ]-\S+ | [ ][\d.]+[smh]?(?=[ ]) )*+
 """
-# A script such as `tasks/lint/shell`, of which only the folder says what it does.
-_IN_FOLDER_OF_CHECKS = r"^[^=]*(?:tasks|scripts?)/(?:lint|test|build|deploy)/[\w.-]+$"
+_ENDING_OF_A_PROGRAM = r"\.(?:exe|cmd)$|(?<=gradlew)\.bat$|(?<=\w)@[\w.^~-]+$"
+# What hands a whole line to another shell, here or elsewhere.
+_HANDS_ON = rf"""(?x)
+    (?!echo) (?: (?:.*[ /])? \w*sh[ ]-[a-z]*c | {_SSH} | nix-shell[ ].*--run
+      | (?:cmd|pwsh|powershell)(?:\.exe)?(?:[ ]-\w+)*?[ ](?i:/c|-c|-command) )
+"""
+_CAPTURE = r"(\w+)=\$\((.+)\)"
 _SHOWS_FILES = r"""(?xi)
     (?: cat | tac | bat | head | tail | sed | awk | less | more | nl | cut | sort | [ef]?grep | rg | ag | diff | jq | yq
       | xxd | od | strings | base64 | type | get-content | gc | select-string | xargs | find[ ].*-exec | while
@@ -61,22 +73,38 @@ class Step:
     @property
     def program(self) -> str:
         """The words from the working program on: `pytest -q` for `CI=1 uv run .venv/bin/pytest -q`."""
+        return self._launched()[1]
+
+    @property
+    def path(self) -> str:
+        """The working program as it was written, such as `.venv/bin/pytest`."""
+        return self._launched()[0]
+
+    def _launched(self) -> tuple[str, str]:
         words = [word.replace(" ", "_") for word in self.words[:_MOST_WORDS]]
         while words:
-            if re.search(_IN_FOLDER_OF_CHECKS, words[0]):
-                return " ".join(words)
-            if "=" not in words[0]:
-                words[0] = words[0].replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+            path = words[0].replace("\\", "/")
+            if "=" not in path:
+                name = re.sub(_ENDING_OF_A_PROGRAM, "", path.rpartition("/")[2])
+                words[0] = name.partition(".")[0] if "node_modules/" in path else name
             line = " ".join(words)
-            launcher = re.match(rf"(?x)(?:{_LAUNCHER})[ ]", line)
+            launcher = re.match(rf"(?x)(?:{_LAUNCHER}|{_SSH})[ ]", line)
             if not launcher:
-                return line
+                return path, line
             words = line[launcher.end() :].split()
-        return ""
+        return "", ""
+
+    def from_pipe(self, position: int) -> "Step":
+        """The step as if it began with one of the commands that it is piped into, as in `yes | npm test`."""
+        step = copy(self)
+        step.words, *step.piped_into = self.piped_into[position:]
+        if step.words[:1] == ["xargs"]:
+            step.words = list(dropwhile(lambda word: re.match(r"xargs$|[-{\d]", word), step.words))
+        return step
 
 
 def steps(line: str) -> list[Step]:
-    """The commands of a line in their order. Those of a `bash -c '…'` stand in its place."""
+    """The commands of a line in their order. Those of a `bash -c '…'` or an `out=$(…)` stand in its place."""
     return [inner for step in _steps(line) for inner in _unwrapped(step)][:_MOST_STEPS]
 
 
@@ -112,9 +140,16 @@ def _steps(line: str) -> list[Step]:
 
 
 def _unwrapped(step: Step) -> list[Step]:
-    if not _is_shell_call(step.words[-3:]) or step.words[0] == "echo" or not (inner := _steps(step.words[-1])):
+    if len(step.words) == 1 and (capture := re.fullmatch(_CAPTURE, step.words[0])):
+        inner = _steps(capture[2])
+        step.redirections[">"] = f"${capture[1]}"
+    else:
+        inner = _steps(step.words[-1]) if re.fullmatch(_HANDS_ON, " ".join(step.words[:-1][-_MOST_WORDS:])) else []
+    if not inner:
         return [step]
     for one in inner:
+        if step.words[0] == "ssh":  # the same command on another host is another run
+            one.words[:0] = step.words[:-1]
         one.piped_into += step.piped_into
         one.redirections |= step.redirections
         one.subshells = (*step.subshells, -1, *one.subshells)

@@ -6,6 +6,8 @@ PASSED, FAILED, ERROR, TROUBLE = "passed", "failed", "error", "trouble"
 
 # Git's report of a commit, such as `[main (root-commit) 1a2b3c4] Add a flag`.
 COMMITTED = r"^\[[^\]\n]{1,250}[ ]([0-9a-f]{7,40})\][ ](.*)"
+# It ends an output of which the agent gave only the start.
+UNFINISHED = "[the rest of the output is not known]"
 SUMMARY = r"^(?:Ran \d+ tests?|Tests? (?:Files|Suites|run))|Running (?:up|down)grade|no tests ran"
 COMMIT_REFUSED = r"^nothing (?:added )?to commit|^no changes added|^husky - (?:pre-commit|commit-msg)|^- hook id:"
 # The name of a test that passed, or the subject of a commit, may hold any words, such as "reports 2 failed".
@@ -32,18 +34,27 @@ _FAILED = r"""
     ^{N} errors? generated                                                  # Clang
     ^Summary \[.*\b{N} failed                                               # nextest
     ^FAILED(?:$|[ :])|\berrors? during collection|^ERROR: Coverage for      # pytest, unittest, Ninja, Jest
+    ^(?:FAILURES|ERRORS)$|^evaluation failed :\(|^nox > Session .* failed   # pytest, tox, Nox
     ^(?:--- )?FAIL(?:$|[\s:])                                               # Go, Jest, Vitest
     ^(?:#|ℹ) fail {N}|^\(fail\) .                                           # Node, Bun
+    ^✖ failing tests:|^Failed examples:|^rspec \./\S+ # |^Result: FAIL      # Node, RSpec, prove
+    ^error: (?:Test|Type checking) failed|^(?:error: )?Found {N} (?:problem|not formatted)  # Deno
     ^test result: FAILED|^error: (?:could not compile|test (?:run )?failed|\d+ targets? failed|aborting due)  # Cargo
     ^(?:Tests run|Tests|Failed!).*\b(?:Failures|Errors|Failed): +{N}        # JUnit, PHPUnit, .NET
     ^FAILURES!$|^Failures:$|^(?:rake|rails) aborted!                        # PHPUnit, RSpec, Rake
     ^Failed: +(?:{N}|\S+#)|^Test Run Failed|^{N} Error\(s\)                 # .NET, Turborepo
     ^BUILD FAIL|^FAILURE: Build|^Failed to execute goal                     # Maven, Gradle
+    ^\[Help 1\] http|^Re-run Maven using|^After correcting the problems     # Maven's last lines
+    ^Test summary: .*failed: {N}|^\[error\] Total time|^TOTAL: {N} FAILED   # .NET, sbt, Karma
+    ^The following tests FAILED|^Errors while running CTest|^Errors parsing .  # CTest, PHP
     ^\*\* [A-Z ]+ FAILED \*\*|^Testing failed:|Test run with .* failed      # Xcode, Swift
     ^Executed \d+ tests?, with .*\b{N} failures?                            # XCTest
     ^\d+% tests passed, {N}|^\[ +FAILED +\]|Some tests failed               # CTest, GoogleTest, Dart
     ^Found {N} errors?\b(?!.*\b0 remaining)|^\d+ files? would be reformatted  # tsc, mypy, Ruff, Biome, Black
     problems? \({N} errors?|^ESLint found too many|Code style issues found  # ESLint, Prettier
+    would fail to reformat|^invalid-syntax: |^error: Failed to parse        # Black, Ruff
+    ^Error occurred when checking code style|below fail-under threshold     # Prettier, Pylint
+    \bcompiled with {N} errors?|^Application bundle generation failed       # webpack, Angular
     ^Found \d+ warnings? and {N} error|^svelte-check found {N}              # Oxlint, Svelte
     ^{N} issues?:$|\binspected, {N} offenses? detected$                     # golangci-lint, RuboCop
     ^ERROR: Coverage failure|coverage threshold .* not met                  # pytest-cov, Jest
@@ -52,7 +63,7 @@ _FAILED = r"""
     \.{5}Failed$|^husky - .*(?:failed|exited)                               # pre-commit, Husky
     ^(?:[>✗×x] )?(?:Build|Compilation) (?i:failed|error)|^Failed to compile|\berror during build  # bundlers
     ^g?make(?:\[\d+\])?: \*\*\*|not remade because|^ninja: build stopped    # Make, Ninja
-    ^npm (?:ERR!|error) (?:Lifecycle|Missing script|code|Test failed)       # npm
+    ^npm (?:ERR!|error) (?:Lifecycle|Missing script|code|Test failed|command failed|A complete log)  # npm
     ELIFECYCLE|ERR_PNPM_|^error Command failed                              # pnpm, Yarn
     ^error: script .* exited|^Exited with code {N}                          # Bun
     ^error: [Rr]ecipe .* failed|^task: Failed to run|Running targets? .* failed$  # just, Task, Nx
@@ -66,6 +77,9 @@ _PASSED = r"""
     ^ok\s+\S+\s+(?:[\d.]+s|\(cached\))|^PASS$|^DONE \d+ tests(?!.*fail)     # Go
     ^test result: ok|^Finished .*target\(s\)                                # Cargo
     ^(?:#|ℹ) fail 0                                                         # Node
+    ^Result: PASS|^nox > Session .* was successful|\brated at 10\.00/10     # prove, Nox, Pylint
+    ^Test summary: .*failed: 0|^\[success\] Total time|^TOTAL: \d+ SUCCESS  # .NET, sbt, Karma
+    \bcompiled with \d+ warnings? in|^Application bundle generation complete|^⚡ Done in  # webpack, Angular, esbuild
     ^Passed!|^Test Run Successful|^0 Error\(s\)                             # .NET
     ^Tests run:.*Failures: 0, Errors: 0|^BUILD SUCCE                        # Maven, Gradle
     ^\*\* [A-Z ]+ SUCCEEDED \*\*|Test run with .* passed                    # Xcode, Swift
@@ -96,7 +110,11 @@ _PASSED = r"""
 _ERRORS = r"""
     ^\S.{0,200}?:\d+(?::\d+)?: (?:fatal )?error\b|^(?:xcodebuild|clang|ld|collect2): error  # most compilers
     \berror (?:TS|CS|MSB|NU)\d+:|^Type error:|^error\[[\w-]+\]              # TypeScript, .NET, Rust
-    ^\S+\.go:\d+:\d+: .|^panic: .                                           # Go
+    ^(?:vet: )?\S+\.go:\d+:\d+: .|^panic: .|^stat \S+: directory not found  # Go
+    ^go: (?:cannot|go\.mod|updates to|errors parsing)|^pattern \S+: .|^no Go files in  # Go, before it builds
+    ^PHP (?:Parse|Fatal) error|^\S+\.rb:\d+: syntax error|\(SyntaxError\)$  # PHP, Ruby
+    ^\S+\.py:\d+:\d+: [EF]\d{4}: |^[A-Z]+\d{3,4} \[\*\]                     # Pylint, Ruff
+    ^(?:\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]$                         # pytest's progress
     ^e: \S+\.kts?\b|^\S+\.java:\[\d+|^\*\* \(\w+Error\)                     # Kotlin, Maven, Elixir
     ^\S+\.py:\d+:\d+: [A-Z]+\d+ .|^\[\*\] \d+ fixable|^Diff in /            # Flake8, Ruff, rustfmt
     ^\d+:\d+\s+error\s|^Oops! Something went wrong|^[×✕✘] .|^● .* › .       # ESLint, Biome, Vitest, Jest
@@ -112,6 +130,7 @@ _TROUBLE = r"""
     ^(?:(?i:error|fatal|panic)\b|npm (?:ERR!|error)|[✗✖❌]|Traceback|Killed|Terminated|Segmentation fault)
     ^[\w.]*(?:Error|Exception)\b|:\d+(?::\d+)?:? +(?:error|[A-Z]+\d+)\b|\[ERROR\]|^--> \S+\.py:
     [Nn]o such file or|Permission denied|\bpanicked at|\btimed out\b|\b{N} (?:\w+ )?fail
+    ^Stack backtrace|^\[the rest of the output
 """
 _FAILING_TESTS = (
     r"^(?:FAILED|ERROR) (\S+\.py(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - |$)",  # pytest
