@@ -69,6 +69,9 @@ ANNOUNCED = [
     "Seed the first user (admin / §)",
     "Set `SMTP_PASS` to `§` in staging",
     "assert settings.db_password == '§'",
+    "assert '§' == 'x'\n where '§' = Settings().secret_key",
+    ".env: line 4: §: command not found",
+    "A new JWT secret:\n\n```\n§\n```",
     "user.set_password('§')",
     "browser fill '#password' '§'",
     "sed -i 's/changeme/§/' config/secrets.yml",
@@ -89,6 +92,7 @@ HARMLESS = [
     "la contraseña es obligatoria",
     "desenha o painel2d e la clave es retry3times",
     "docker run -u app -p 5353:53/udp dns",
+    "kubectl get secret shop-db-creds-01",
     "if token == 'h1' then skip",
     "密码使用 AES-256-GCM 加密",
     "Login works on iOS17 / Android14.",
@@ -150,9 +154,7 @@ def test_what_a_tool_prints_and_what_is_private_is_in_no_record(payload, value):
     assert value not in json.dumps(made)
 
 
-@pytest.mark.parametrize(
-    "text", ["Invalid API key provided: §", "voici la clé API : §", "A new secret:\n\n```\n§\n```"]
-)
+@pytest.mark.parametrize("text", ["Invalid API key provided: §", "voici la clé API : §"])
 def test_a_key_that_looks_like_a_hash_is_known_by_what_announces_it(text):
     assert VALUES[2] not in redact(text.replace("§", VALUES[2]))[0]
 
@@ -160,7 +162,7 @@ def test_a_key_that_looks_like_a_hash_is_known_by_what_announces_it(text):
 @pytest.mark.parametrize(
     "payload",
     [
-        failed_bash("source .env", ".env: line 4: §: command not found"),
+        failed_bash("./load", "bash: export: `§': not a valid identifier"),
         failed_bash("python load.py", "HTTPError: 401 for url: https://shop.test/a?q=Oslo&appid=§"),
         failed_bash("pytest", "FAILED test_db.py::test_connect[app-§] - assert 0\n1 failed in 1s"),
     ],

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from memory_service.capture.redact import assigned, commands, pairs, prose
 from memory_service.capture.redact.private import find_private
 from memory_service.capture.redact.shapes import SHAPES
-from memory_service.capture.redact.values import LIKE_A_HASH, Span, has, looks_random, matches, stands_out
+from memory_service.capture.redact.values import LIKE_A_HASH, Span, has, is_no_word, looks_random, matches, stands_out
 
 MARK = "[REDACTED:"
 PRIVATE = f"{MARK}private]"
@@ -90,10 +90,15 @@ def _redact(text: str, found: set[str], values: dict[str, str]) -> str:
         before, lowered = text, text.lower()
         for find in dict.fromkeys([find for hint, find in _FINDERS if hint in lowered]):
             text = _replace(text, find(text), found, values)
-        text = without_repeats(text, {value: type_ for value, type_ in values.items() if stands_out(value)})
+        text = without_repeats(text, {value: type_ for value, type_ in values.items() if _is_distinct(value)})
         if text == before:
             break
     return text
+
+
+def _is_distinct(secret: str) -> bool:
+    """Whether the same characters elsewhere in the text can only be the secret again."""
+    return stands_out(secret) or (len(secret) >= 12 and is_no_word(secret))
 
 
 def without_repeats(text: str, secrets: dict[str, str]) -> str:

@@ -63,6 +63,8 @@ _PAIRS = (
         rf"\b(?:ENV|ARG|set|setx|setenv|config(?! set))(?: -[\w-]++)* {_NAME} {_VALUE}",
         may_be_a_word=True,
     ),
+    # How pytest explains a value.
+    _Pair("where", r"\bwhere '(?P<secret>[^'\n]{1,256}+)' = \S{0,200}\.(?P<name>\w++)(?!\S)", may_be_a_word=True),
     _Pair("requirepass masterauth", rf"\b(?P<name>requirepass|masterauth) {_VALUE}", may_be_a_word=True),
     _Pair("login", rf"\blogin \S{{1,80}}+\s{{1,12}}+(?P<name>password) {_VALUE}", may_be_a_word=True),
     _Pair(
@@ -115,6 +117,13 @@ RULES = (
         "password",
         "chose:",
         r"(?im)\b(?:password|passphrase|secret|token|api key)\b.{0,200}+\nThe user chose: (?P<secret>\S{8,}+)$",
+        is_no_word,
+    ),
+    # The shell takes the rest of a value with a space in it for a command.
+    Rule(
+        "secret",
+        ".env",
+        r"\.env[\w.]{0,20}+:(?: line \d++:|\d++: command not found:) (?P<secret>[^\s:]++)(?! |: (?!command not))",
         is_no_word,
     ),
     # As in "admin / …".

@@ -137,8 +137,9 @@ def _is_meant(text: str, noun: re.Match[str], start: int, said: str, type_: str)
         return False
     if matches(_LIKE_AN_ID, said):
         return type_ != "credential" and start > noun.end() and matches(r"""[\s:`"'(]+""", text[noun.end() : start])
-    is_of_a_person = type_ == "password" or (type_ == "credential" and noun[0].lower() != "key")
-    return matches(LIKE_A_HASH, said) or (is_of_a_person and matches(_LIKE_A_NAME, said))
+    # Secrets and keys have names too, as in `kubectl get secret shop-db-01`.
+    is_given = type_ in ("password", "credential") or has(r":[\s`]+$", text[noun.end() : start])
+    return matches(LIKE_A_HASH, said) or (is_given and noun[0].lower() != "key" and matches(_LIKE_A_NAME, said))
 
 
 def _end_of_reach(text: str, noun: re.Match[str]) -> int:
