@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from memory_service.capture.redact import assigned
-from memory_service.capture.redact.values import Rule, Span, compiled, is_literal, is_no_word, matches
+from memory_service.capture.redact.values import (
+    LIKE_A_HASH,
+    Rule,
+    Span,
+    compiled,
+    is_literal,
+    is_no_word,
+    matches,
+    stands_out,
+)
 
 _Q = r"""(?:\\{0,3}["'])?"""
 _NAME = r"(?P<name>[\w./:-]{2,120}+)"
@@ -43,11 +52,19 @@ _PAIRS = (
     ),
     _Pair("</", r"<(?P<name>[\w.:-]{2,60}+)>(?P<secret>[^<>\n]{1,4096}+)</", may_be_a_word=False),
     _Pair("', \",", rf"""[(\[,] ?["'](?:--|\#)?{_NAME}["'], ?(?=["']){_VALUE}""", may_be_a_word=True),
+    # As in "set `DB_PASS` to `…`", `password == "…"`, `setPassword("…")` and `fill "#password" "…"`.
+    _Pair(
+        "pass pw secret token key",
+        rf"""(?<![\w./:-]){_NAME}(?:[`"']? (?:to|is|[=!]==?) |\(|["'] )(?=[`"'][^\s`"']{{8}})`?{_VALUE}""",
+        may_be_a_word=True,
+    ),
     _Pair(
         "env set config",
         rf"\b(?:ENV|ARG|set|setx|setenv|config(?! set))(?: -[\w-]++)* {_NAME} {_VALUE}",
         may_be_a_word=True,
     ),
+    # How pytest explains a value.
+    _Pair("where", r"\bwhere '(?P<secret>[^'\n]{1,256}+)' = \S{0,200}\.(?P<name>\w++)(?!\S)", may_be_a_word=True),
     _Pair("requirepass masterauth", rf"\b(?P<name>requirepass|masterauth) {_VALUE}", may_be_a_word=True),
     _Pair("login", rf"\blogin \S{{1,80}}+\s{{1,12}}+(?P<name>password) {_VALUE}", may_be_a_word=True),
     _Pair(
@@ -95,6 +112,26 @@ RULES = (
         "password",
         "auth login",
         r"""(?i)(?:auth ?=? ?|\.login)\(["'][^"'\n]{1,80}+["'], ?["'](?P<secret>[^"'\n]{1,256}+)["']\)""",
+    ),
+    Rule(
+        "password",
+        "chose:",
+        r"(?im)\b(?:password|passphrase|secret|token|api key)\b.{0,200}+\nThe user chose: (?P<secret>\S{8,}+)$",
+        is_no_word,
+    ),
+    # The shell takes the rest of a value with a space in it for a command.
+    Rule(
+        "secret",
+        ".env",
+        r"\.env[\w.]{0,20}+:(?: line \d++:|\d++: command not found:) (?P<secret>[^\s:]++)(?! |: (?!command not))",
+        is_no_word,
+    ),
+    # As in "admin / …".
+    Rule(
+        "password",
+        "admin root @",
+        r"""(?i)(?:\b(?:admin|root)|@[\w-]{1,63}+\.[a-z.]{2,24}+)[`*]{0,2} / [`*]{0,2}(?P<secret>[^\s`*"',;)]++)""",
+        lambda value: stands_out(value.rstrip(".")) or matches(rf"[\w-]{{6,}}\d\d\.?|{LIKE_A_HASH}", value),
     ),
 )
 FINDERS = (
