@@ -112,9 +112,8 @@ async def retrieve(
         return lookup, near
 
     lookup, (vectors, near) = await asyncio.gather(by_words(), by_meaning())
-    retrieval = _Retrieval(service, caller, query, lookup, vectors, near, period, limit, stopwatch).run(
-        cleaner.warnings
-    )
+    search = _Retrieval(service, caller, query, lookup, vectors, near, period, limit, stopwatch)
+    retrieval = search.run(cleaner.warnings)
     if unasked or selection.includes_noise or not lookup.size.hidden:
         found = await retrieval
     else:  # counted beside the rest, noise adds little time to an ordinary search
