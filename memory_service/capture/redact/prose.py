@@ -21,17 +21,19 @@ from memory_service.capture.redact.values import (
 
 _KEY_WORDS = "密钥 秘钥 金鑰 令牌 トークン 토큰 токен".split()
 _NOUN = rf"""(?xi) (?<!REDACTED:) (?<!REDACTED:api-)
-    (?: (?<![a-z]) (?: (?P<password> pass(?:word|wd|phrase|code)s? | pwd? | pass(?=[ ]is[ ])
+    (?: (?<![a-z]) (?: (?P<password> pass(?:word|wd|phrase|code)s? | pwd? | mdp | pass(?=[ ](?:is|est?|ist|é)[ ])
                          | pin(?:[ ]code)?(?=[ ]is[ ])
-                         | (?:user(?:name)?:?|in[ ]as)[ ]\S{{1,40}}\s(?:and[ ]|/[ ])?pass )
+                         | (?:user(?:name)?:?|in[ ]as)[ ]\S{{1,40}}\s(?:and[ ]|/[ ])?pass
+                         | (?:wi-?fi|db|admin|root|sudo|ssh|vpn)[ ]pass )
                      | (?P<api_key> (?:api|access|license|licence|secret|signing|encryption|master|admin)[ _-]?keys? )
-                     | (?P<secret> secrets? | (?:recovery|backup)[ ]codes? ) | (?P<token> token )
-                     | (?P<credential> cred(?:ential)?s | key | (?:log|sign)(?:ged|ed)?[ -]?in ) ) (?![\w/-]|\.\w)
+                     | (?P<secret> secrets? | (?:recovery|backup)[ ]codes? | (?:[2m]fa|t?otp)[ ]seed )
+                     | (?P<token> token )
+                     | (?P<credential> cred(?:ential)?s | key | (?:log|sign)(?:ged|ed)?[ -]?in ) ) (?a:(?![\w/-]|\.\w))
       | (?!(?<=[a-z])senha) (?P<password_> {PASSWORD_WORD} ) (?!(?<=[a-z])(?:[a-z_/-]{{2}}|\.\w))
       | (?P<secret_> {"|".join(_KEY_WORDS)} )
       | (?P<api_key_> \b(?:clé|clave|chave|chiave|ключ)[ ](?:d[ae][ ]|d')?api | \bapi[ -]?(?:キー|키|ключ|schlüssel) ) )
 """
-HINTS = (*"pass pw pin key secret token cred log sign code api".split(), *PASSWORD_WORDS, *_KEY_WORDS)
+HINTS = (*"pass pw mdp pin seed key secret token cred log sign code api".split(), *PASSWORD_WORDS, *_KEY_WORDS)
 # From the noun to its value: "for the staging database is now".
 _IS = r"""(?xi) [`*"']{0,2}
     (?: [ ](?:for|of|on|in|to|at|from|do|da|de|für) (?:[ ][^\s,;:]{1,40}(?<![.?!])){1,5}? )??
@@ -98,7 +100,7 @@ def _stated(text: str, noun: re.Match[str], type_: str) -> tuple[int, int] | Non
     if not is_literal(said) or matches(ORDINARY_WORD, said.rstrip("!")):
         return None
     if type_ == "credential":
-        is_secret = stands_out(said)
+        is_secret = stands_out(said) or matches(LIKE_A_HASH, said)
     elif type_ != "password":
         is_secret = len(said) >= 8 and " " not in said and is_no_word(said)
     elif is_code_or_place(said) or matches(VARIABLE, said) or matches(_SAID_OF_ONE, said.rstrip("!")):
