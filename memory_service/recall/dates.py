@@ -56,7 +56,7 @@ DAYS_IN = {
 }
 _COUNTS = _numbered(
     "a one um uma un una",
-    "two dois duas dos",
+    "two couple dois duas dos",
     "three few tres",
     "four quatro cuatro",
     "five cinco",
@@ -77,7 +77,7 @@ PARTS = {
     "year": r"(?P<year>(?:19|20)[0-9]{2})",
     "of": r"(?:,? | of | de | del |,)",
     "unit": f"(?P<unit>{'|'.join(DAYS_IN)})",
-    "count": f"(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)})",
+    "count": f"(?P<count>[0-9]{{1,3}}|{'|'.join(_COUNTS)})(?:(?<=couple) of)?",
     "weekday": f"(?P<name>{'|'.join(WEEKDAYS)})",
 }
 
@@ -174,6 +174,11 @@ def _named_day(found: Found, now: datetime) -> Iterator[Span]:
     yield start, start + DAY
 
 
+def _weekend(_: Found, now: datetime) -> Iterator[Span]:
+    monday = _midnight(now) - now.weekday() * DAY
+    yield monday - 2 * DAY, monday
+
+
 def _last(found: Found, now: datetime) -> Iterator[Span]:
     return _calendar(found["unit"], now, 1)
 
@@ -195,6 +200,9 @@ _FORMS: list[tuple[re.Pattern[str], Reader, bool]] = [
         ("{year}-(?P<month>0[1-9]|1[0-2])(?:-{day})?", _dated, False),
         ("{year}/(?P<month>0?[1-9]|1[0-2])/{day}", _dated, False),
         (r"{day}\.(?P<month>0?[1-9]|1[0-2])\.{year}", _dated, False),
+        # Countries disagree on which comes first, so only a day that cannot be a month is read.
+        (r"(?=1[3-9]|[23]\d){day}/(?P<month>0?[1-9]|1[0-2])/{year}", _dated, False),
+        (r"(?P<month>0?[1-9]|1[0-2])/(?=1[3-9]|[23]\d){day}/{year}", _dated, False),
         ("{day}{of}{month}{of}{year}", _dated, False),
         ("{month} {day}{of}{year}", _dated, False),
         ("{month}{of}{year}", _dated, False),
@@ -208,6 +216,7 @@ _FORMS: list[tuple[re.Pattern[str], Reader, bool]] = [
         ("{count} {unit} (?:ago|atras)", _ago, False),
         ("(?:ha|faz|hace) {count} {unit}", _ago, False),
         (f"(?P<name>{'|'.join(DAYS_BACK)})(?!'s date)", _named_day, False),
+        ("(?:last|past|over the) weekend", _weekend, False),
         ("last {weekday}", _named_day, False),
         ("{weekday}", _named_day, True),
         ("(?:last|previous) {unit}", _last, False),
