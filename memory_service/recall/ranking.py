@@ -1,7 +1,7 @@
 """From evidence to an order. `ScoreParts` explains each part of a score."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ DECISION_BEHIND = 0.15
 DECISION_STRONG = 0.5
 ORDERED_BY_TIME = 5
 SAME_SUBJECT_SCORE, SAME_SUBJECT_COVERAGE = 0.65, 0.8
+AS_NEAR = 0.06
+_CHANGEABLE = ("decision", "convention", "preference")
 OFFERED_SHARE = 0.65
 JUST_AHEAD = 1e-4
 RERANK_WEIGHT_BY_CHARS = {250: 0.25, 500: 0.01}
@@ -101,9 +103,10 @@ def rank(evidence: Evidence, seeds: Sequence[Surroundings], question: Question, 
         ranked.append(
             Ranked(score + discount, occurred_at, key, own[key], gains[key], precedence, in_period, discount, previous)
         )
-    ranked = _later_first(
-        sorted(ranked, reverse=True), {key for key in of_sessions if conversations.records[key].tier is Tier.WARM}
-    )
+    reports = {key for key in of_sessions if conversations.records[key].tier is Tier.WARM}
+    ranked = _later_first(sorted(ranked, reverse=True), reports, _is_on_the_subject_of)
+    chosen = {one.record.id for one in seeds if is_decision(one) and one.thought_type in _CHANGEABLE}
+    ranked = _later_first(ranked, chosen, _matches_as_well_as, is_merit=True)
     return _decisions_first(ranked, {one.record.id for one in seeds if is_decision(one)}, of_sessions)
 
 
@@ -143,18 +146,20 @@ def reranked(best: Sequence[Ranked], logits: Sequence[float], mean_chars: float)
     return sorted(again, reverse=True)
 
 
-def _later_first(ranked: list[Ranked], of_sessions: set[bytes]) -> list[Ranked]:
-    """Among the best, a report goes ahead of an earlier one on the same subject, which it may have outdated."""
-    best = sorted((one for one in ranked[:ORDERED_BY_TIME] if one.id in of_sessions), key=lambda one: one.occurred_at)
+def _later_first(
+    ranked: list[Ranked], among: set[bytes], may_outdate: Callable[[Ranked, Ranked], bool], *, is_merit: bool = False
+) -> list[Ranked]:
+    """Of the best, one of these records goes ahead of an earlier one that it may have outdated."""
+    best = sorted((one for one in ranked[:ORDERED_BY_TIME] if one.id in among), key=lambda one: one.occurred_at)
     moved: dict[bytes, Ranked] = {}
     for later in best:
         outdated = [
             moved[earlier.id].score
             for earlier in best
-            if earlier.occurred_at < later.occurred_at and _is_on_the_subject_of(earlier, later)
+            if earlier.occurred_at < later.occurred_at and may_outdate(earlier, later)
         ]
         ahead = _ahead_of(max(outdated, default=0.0), later)
-        moved[later.id] = ahead._replace(for_being_later=ahead.score - later.score)
+        moved[later.id] = ahead if is_merit else ahead._replace(for_being_later=ahead.score - later.score)
     return sorted((moved.get(one.id, one) for one in ranked), reverse=True)
 
 
@@ -163,6 +168,14 @@ def _is_on_the_subject_of(earlier: Ranked, later: Ranked) -> bool:
     if later.period < earlier.period or later.direct.coverage < SAME_SUBJECT_COVERAGE * earlier.direct.coverage:
         return False
     return later.direct.coverage >= CLEAR_COVERAGE or later.score >= SAME_SUBJECT_SCORE * earlier.score
+
+
+def _matches_as_well_as(earlier: Ranked, later: Ranked) -> bool:
+    """Between "caching is on" and "caching is off", a model chooses by chance."""
+    then, now = earlier.direct, later.direct
+    has_the_words = now.coverage >= then.coverage and now.exact >= then.exact
+    is_as_near = now.nearness is not None and now.nearness >= (then.nearness or 0) - AS_NEAR
+    return later.period >= earlier.period and has_the_words and is_as_near
 
 
 def _decisions_first(ranked: list[Ranked], decisions: set[bytes], of_sessions: set[bytes]) -> list[Ranked]:

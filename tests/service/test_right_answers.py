@@ -85,6 +85,17 @@ async def test_an_empty_day_is_said_to_be_empty(api):
     assert [one["code"] for one in (await api.search(query))["warnings"]] == ["empty_period"]
 
 
+@pytest.mark.parametrize("states", [("on", "off"), ("off", "on")])
+async def test_of_two_decisions_that_match_equally_the_later_comes_first(api, states):
+    earlier, later = (f"Caching of product pages is {state} in staging." for state in states)
+    for day, text in enumerate((earlier, later, "Caching of images is off in production."), start=1):
+        await api.note(text, thought_type="decision", occurred_at=f"2026-03-0{day}")
+    query = "caching product pages in staging"
+    assert (await api.found(query))[:2] == [later, earlier]
+    text = (await api.context(query))["text"]
+    assert text.index(later) < text.index(earlier)
+
+
 async def test_before_and_after_prefer_their_own_side(api):
     for month, queue in (("01", "Redis"), ("03", "Kafka"), ("05", "Postgres")):
         await api.note(f"The queue runs on {queue}.", occurred_at=f"2026-{month}-10")
