@@ -21,7 +21,7 @@ REPEATED_WEIGHTS = (8, 12, 16, 20)
 """For a prompt in that many sessions, and in each one more. Most that are repeated are chores."""
 
 _END_CHARS = 1_500
-_LEAST_WORTH = 0.3
+_LEAST_WORTH = 0.2
 _MOST_WEIGHT = 90
 _SHARE_IF_PASTED = 0.8
 _SHARE_WITHOUT_CUES = 0.6

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyp
 from memory_service.capture.rules.judge import LABELS, WEIGHTS_FILE, features_of
 from memory_service.capture.rules.wording import words_in
 
-INVERSE_REGULARISATION = 1.0
+INVERSE_REGULARISATION = 1.5
 MIN_EXAMPLES = 2  # a feature of a single example only memorises it
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, pairwise
@@ -24,6 +24,8 @@ _PAIR_VALUE = 0.5
 _FEWEST_CLAUSE_BYTES = 25
 _MOST_CLAUSES = 6
 _CLAUSE = re.compile(r"[^\s,;，；][^,;，；]*")
+_OF_ORDERS_AND_COMPLAINTS = {"always", "never", "recurring", "negation", "must", "must_not", "use", "every", "liking"}
+_ENDING = re.compile(r"(?:(?<!s)s|ed|ing)$")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -73,9 +75,21 @@ def features_of(text: str, words: Sequence[Word]) -> dict[str, float]:
     value = min(1, 2 / math.sqrt(len(cues) or 1))
     features |= {f"cue:{cue}": value for cue in cues}
     features |= {f"both:{one}+{other}": _PAIR_VALUE * value**2 for one, other in combinations(sorted(cues), 2)}
+    features |= dict.fromkeys(_settings_of(text, words), value)
     opening = next((word.cue for word in words if word.cue not in ("filler", "plea")), None)
     length = bisect(_LENGTH_STEPS, len(text.encode(errors="replace")))
     return features | {f"opens:{opening}": 1.0, f"length:{length}": 1.0, BIAS: 1.0}
+
+
+def _settings_of(text: str, words: Sequence[Word]) -> Iterator[str]:
+    """What stands around a cue tells an order ("never log it") from a complaint ("the job never logs it")."""
+    for at, word in enumerate(words):
+        if word.cue in _OF_ORDERS_AND_COMPLAINTS:
+            opens = at == 0 or bool(text[words[at - 1].stop : word.start].strip())
+            yield f"before:{word.cue}:{'nothing' if opens else words[at - 1].cue}"
+            for following in words[at + 1 : at + 2]:
+                ending = _ENDING.search(following.text)
+                yield f"after:{word.cue}:{following.cue or (ending and ending[0])}"
 
 
 def _judged(sentence: Sentence) -> Judged:
@@ -87,8 +101,9 @@ def _judged(sentence: Sentence) -> Judged:
 
 
 def _support(cue: str) -> float:
-    rule, decision, passing = _weights().get(f"cue:{cue}", (0, 0, 0))
-    return max(rule, decision) - passing
+    """A cue that is at home in complaints too speaks for a rule where it opens a clause."""
+    rows = (_weights().get(name, (0, 0, 0)) for name in (f"cue:{cue}", f"before:{cue}:nothing"))
+    return max(max(rule, decision) - passing for rule, decision, passing in rows)
 
 
 @cache

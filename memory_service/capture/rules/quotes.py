@@ -13,9 +13,12 @@ from memory_service.protocol.kinds import Basis, Kind, Tier
 from memory_service.protocol.memories import Memory, Placement, checksum_of, user_of
 from memory_service.protocol.rules import QUOTED, REWORDED, RULE_CHARS
 
-_SURE_OF_A_RULE = 0.55
+_SURE_OF_A_RULE = 0.5
+_SURE_WITHOUT_A_FIRM_WORD = 0.8  # a plain statement describes a fault as often as a custom
 _LIKELY_A_RULE, _SURE_OF_WORTH = 0.22, 0.8
 _FEWEST_SUBJECTS_BESIDE_A_POINTER = 3  # "never do that" means nothing in another session
+_FIRM = {"lasting", "always", "never", "must_not", "reminder", "liking", "aim", "every", "we"}
+_NEVER_IN_A_RULE = {"for_now", "hearsay"}
 _IN_DOUBT = {"hedge", "narration", "trouble", "plea"}
 _NO_STATEMENT = re.compile(r"[?？][!.)]*$|[:：]$|[吗嗎呢]\W*$|^¿|#todo\b|^\[[ x]\]", re.IGNORECASE)
 _ROUTES_OF_AGENTS = ("hook:", "transcript:")
@@ -89,10 +92,12 @@ def _is_a_rule(one: Judged) -> bool:
     opening = next((word.cue for word in one.words if word.cue != "filler"), None)
     if one.sentence.may_be_pasted or _NO_STATEMENT.search(one.sentence.text) or not one.deciding:
         return False
-    if "for_now" in one.cues or opening in ("question", "trouble"):
+    if one.cues & _NEVER_IN_A_RULE or opening in ("question", "trouble"):
         return False
     if sum(map(is_a_subject, one.words)) < (_FEWEST_SUBJECTS_BESIDE_A_POINTER if "pointer" in one.cues else 1):
         return False
+    if one.cues.isdisjoint(_FIRM):
+        return one.rule >= _SURE_WITHOUT_A_FIRM_WORD
     if opening in ("task", "chore") or one.cues & _IN_DOUBT:
         return one.rule >= _SURE_OF_A_RULE
     return one.rule >= _SURE_OF_A_RULE or (one.rule >= _LIKELY_A_RULE and one.worth >= _SURE_OF_WORTH)

@@ -29,6 +29,9 @@ _HANDED_OVER = re.compile(
          |logs?|message|e-?mail|ticket|issue|text|following|got[ ]this|getting[ ]this|here[ ]it[ ]is|translate
          |summari[sz]e|dice|dijo|diz|disse|dit|sagt|schreibt|erro|erreur|errore|fehler|пишет|ошибка)
       (?:[ ](?:this|is|was|below|from[ ][\w@ -]{1,30}))?[ ]?:
+    | \b(?:translate|summari[sz]e|proofread|rephrase)\b[^:.\n]{1,30}:
+    | \bfrom[ ](?:slack|discord|teams|jira|linear|github|the[ ]\w+):
+    | ^[\w .]{2,30}[ ]\[?\d\d?:\d\d(?:[ ]?[ap]m)?\]?[ ]*$
     | (?:如下|以下|说|說|报错|報錯|錯誤|错误|訊息|エラー)[:：]
     | ^[ \t]*(?:-{3,}|={3,}|[$❯⏺●⎿][ ]|Traceback[ ]\(|diff[ ]--git|@@[ ])
     """
@@ -39,6 +42,7 @@ _NOT_PROSE = re.compile(
     r"""(?x)
       ^(?:[ ]{4,}|\t)(?![-*\d \t]) | ^\s*(?:[>|+]|//|/\*|\#|at[ ]\S+[ ]\(|\[?\d\d(?:\d\d-|:)\d\d|\[\w+\])
     | ^\s*(?:\w*(?:Error|Exception)|(?i:error|warn(?:ing)?|fatal|hint|npm[ ]\w+))\b[^ ]*:
+    | ^\s*(?:npm[ ](?:ERR!|WARN|error|warn)|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?)\b)
     | \.\w{1,4}:\d+ | [{};]\s*$ | \S[ ]{3,}\S | [│┃✓✗✖×⚠]
     """
 )

@@ -1,45 +1,69 @@
 """What a rule is for and against, by which a later one is known to repeat or to reverse it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 from memory_service.capture.rules.wording import Word, words_in
 from memory_service.recall.stems import stem
 
 _CLAUSE_END = re.compile(r"[,;:.!?](?=\s|\Z)|[\n，；。！？]|\s(?:but|-)\s")
 _AGAINST = {"never", "must_not", "negation", "instead"}
-_DISLIKES = re.compile(r"dont|not|hate|\bno\b|nao|non|pas|keine|не|不|讨|討|嫌|싫")
+_DISLIKES = re.compile(r"dont|not|never|hate|\bno\b|nao|non|pas|keine|не|不|讨|討|嫌|싫")
 _ABOUT_SOMETHING = {None, "chore", "task", "trouble", "setting"}
 _SEQUENCE = {"before", "after"}
 _CHOOSING = {"use", "liking", "choice", "setting"}
+_WITHOUT = {"without", "sin", "sem", "senza", "sans", "ohne", "без"}
+# What follows one of these says where or when a rule holds.
+_LIMITING = _WITHOUT | set(
+    """in on for at inside under during if except en em para dans pour sauf bei fur außer auf per
+    в на для если кроме""".split()
+)
+# Whoever asks for one of these no longer asks for another of its line.
+_ALTERNATIVES = [
+    frozenset(stem(word, "english") for word in line.split())
+    for line in (
+        "tabs spaces",
+        "npm pnpm yarn bun",
+        "pip uv poetry pipenv conda",
+        "jest vitest mocha",
+        "pytest unittest",
+        "english german french spanish portuguese italian russian chinese japanese korean",
+        "englisch deutsch",
+        "anglais francais",
+        "ingles espanol portugues",
+        "inglese italiano",
+        "английском русском",
+    )
+]
 _NEGATED_AT_THE_END = re.compile(r"[\u3041-\u3096\uac00-\ud7af]")  # Japanese and Korean
+
+
+class _Subject(NamedTuple):
+    name: str
+    is_unwanted: bool
+    is_a_limit: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Stance:
     wanted: frozenset[str]
     unwanted: frozenset[str]
+    limits: frozenset[str]  # those of both that say where or when it holds
     chooses: bool  # it picks one thing of several, as in "use tabs"
 
     @classmethod
     @lru_cache(maxsize=2_048)  # every briefing compares the same rules
     def of(cls, rule: str) -> Self:
-        sides: dict[bool, set[str]] = {False: set(), True: set()}
-        cues = set()
-        for clause in _CLAUSE_END.split(rule):
-            words = words_in(clause)
-            cues |= {word.cue for word in words}
-            is_against, sequence = bool(_NEGATED_AT_THE_END.search(clause)) and any(map(_opposes, words)), ""
-            for word in words:
-                is_against |= _opposes(word)
-                if word.cue in _SEQUENCE:
-                    sequence = f"{word.cue} "
-                elif is_a_subject(word):
-                    sides[is_against].add(sequence + stem(word.text.strip("`"), "english"))
-                    sequence = ""
-        return cls(frozenset(sides[False]), frozenset(sides[True]), not cues.isdisjoint(_CHOOSING))
+        subjects = [subject for clause in _CLAUSE_END.split(rule) for subject in _subjects_in(clause)]
+        return cls(
+            wanted=frozenset(one.name for one in subjects if not one.is_unwanted),
+            unwanted=frozenset(one.name for one in subjects if one.is_unwanted),
+            limits=frozenset(one.name for one in subjects if one.is_a_limit),
+            chooses=any(word.cue in _CHOOSING for word in words_in(rule)),
+        )
 
     @property
     def size(self) -> int:
@@ -51,7 +75,8 @@ class Stance:
 
     def _says_all_of(self, other: "Stance") -> bool:
         covers = other.wanted <= self.wanted and other.unwanted <= self.unwanted
-        return covers and 0 < self.size <= 2 * other.size
+        is_narrower = not self.limits <= other.wanted | other.unwanted  # "never deploy on Fridays", "never deploy"
+        return covers and not is_narrower and 0 < self.size <= 2 * other.size
 
     def reverses(self, other: "Stance") -> bool:
         if self.repeats(other):
@@ -59,12 +84,37 @@ class Stance:
         if self._rejects(other) or other._rejects(self):
             return True
         own, others = self.wanted - other.wanted, other.wanted - self.wanted
-        differ_in_one = len(own) == len(others) == 1 and bool(self.wanted & other.wanted)
-        return differ_in_one and ((self.chooses and other.chooses) or all(one[0].isdigit() for one in own | others))
+        if not len(own) == len(others) == 1:
+            return False
+        if any(own | others <= line for line in _ALTERNATIVES):
+            return True
+        if not self.wanted & other.wanted:
+            return False
+        if all(one[0].isdigit() for one in own | others) or len({one.split()[-1] for one in own | others}) == 1:
+            return True  # another number, or "after" for "before"
+        return self.chooses and other.chooses and not (own <= self.limits and others <= other.limits)
 
     def _rejects(self, other: "Stance") -> bool:
         flipped = (self.unwanted - self.wanted) & (other.wanted - other.unwanted)
         return 2 * len(flipped) > min(len(self.unwanted), len(other.wanted)) > 0
+
+
+def _subjects_in(clause: str) -> Iterator[_Subject]:
+    words = words_in(clause)
+    is_unwanted = bool(_NEGATED_AT_THE_END.search(clause)) and any(map(_opposes, words))
+    prefers = any("prefer" in word.text for word in words)
+    is_a_limit, sequence, lacking = False, "", ""
+    for word in words:
+        if is_unwanted and word.text in _WITHOUT:  # "never merge without tests" is not against tests
+            lacking = "without "
+        is_unwanted |= _opposes(word) or (prefers and word.text == "over")
+        if word.cue in _SEQUENCE:
+            sequence = f"{word.cue} "
+        if word.text in _LIMITING or word.cue in (*_SEQUENCE, "when"):
+            is_a_limit = True
+        elif is_a_subject(word) and word.text != "over":
+            yield _Subject(lacking + sequence + stem(word.text.strip('`"“”「」«»'), "english"), is_unwanted, is_a_limit)
+            sequence = ""
 
 
 def is_a_subject(word: Word) -> bool:

@@ -11,7 +11,9 @@ from memory_service.recall.words import unaccented
 # In scripts that put no spaces between words, or join endings to them, each character stands for a word.
 _UNSPACED = "\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTERS = rf"[^\W{_UNSPACED}]+"
-_WORD = re.compile(rf"`[^`\n]+`|[{_UNSPACED}]|{_LETTERS}(?:['’./:@]{_LETTERS})*")
+# Code or a quotation is one word: the "always" in it is not the user's.
+_MENTION = r'`[^`\n]+`|"[^"\n]+"|“[^”\n]{1,200}”|「[^」\n]{1,200}」|«[^»\n]{1,200}»'
+_WORD = re.compile(rf"{_MENTION}|[{_UNSPACED}]|{_LETTERS}(?:['’./:@]{_LETTERS})*")
 _APOSTROPHES = str.maketrans("", "", "'’")
 _LONGEST_WORDING = 5
 
