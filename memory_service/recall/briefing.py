@@ -21,7 +21,7 @@ from memory_service.recall import handover
 from memory_service.recall.cues import role_in_conversation
 from memory_service.recall.packing import Caps, inert, wrapped
 from memory_service.recall.passages import resized
-from memory_service.recall.prompts import one_line
+from memory_service.recall.prompts import is_routine, one_line
 from memory_service.recall.turns import Part, part_in_session
 
 NOTE_CHARS = 1_200
@@ -37,6 +37,8 @@ _BRIEF_ANSWER_BYTES = 400  # an answer such as "Pushed, see the pull request" do
 _FAILURES_LAST = timedelta(days=7)
 _FAILURES_LAST_ELSEWHERE = timedelta(days=1)  # on another branch
 _NO_CHECK = re.compile(r"\b(?:git|docker|podman)\b[^&|;]*\bpush\b|^git commit$")
+_UNFINISHED_LINE = re.compile(r"(?<![.!:;,。！\s])\s*\n")  # run together, two sentences may read as a third
+_HASH = re.compile(r"^[0-9a-f]{7,40}: ")
 _OPTION = re.compile(r" -\S+")
 _COUNT = re.compile(r"\b\d+ (?:tests? )?(?:passed|passing|pass)\b")
 
@@ -100,13 +102,18 @@ class StatedRule:
             f"said {rule.times} times" if rule.times > 1 else None,
             f"seems to reverse {rule.reverses}" if rule.reverses else None,
         ]
-        said = " ".join(rule.content.split())
+        said = " ".join(_UNFINISHED_LINE.sub(" / ", rule.content).split())
         line = (
             f'{author_of(rule) or "The user"} said: "{said}"'
             if rule.source == QUOTED
             else f"Reworded from a prompt: {said}"
         )
         return f"{_heading(rule, remarks)}\n{line}"
+
+
+class Turn(NamedTuple):
+    request: str | None
+    answer: Memory
 
 
 @dataclass(frozen=True)
@@ -116,20 +123,23 @@ class Outline:
     memory: Memory
     title: str | None
     last_request: str | None  # that `memory` answers
-    earlier: Sequence[Memory]  # the answers before it, the newest first
+    earlier: Sequence[Turn]  # those before it, the newest first
     shipped: Sequence[Memory]  # commits and pull requests, the newest first
     weight: float  # how many times a note's width its outcome may take
     since: str | None = None  # a request that came after it
 
     @cached_property
-    def _handovers(self) -> list[handover.Handover]:
-        """That of the last answer, and if it is brief, that of the last one that says more."""
-        last = handover.read(self.memory.content)
+    def _telling_turn(self) -> Turn | None:
+        """If the last answer is brief, the last one that says more."""
         if not _is_brief(self.memory):
-            return [last]
-        earlier = [(one, handover.read(one.content)) for one in self.earlier]
-        telling = [told for one, told in earlier if told.left_open or not _is_brief(one)]
-        return [last, *(telling or [told for _, told in earlier])[:1]]
+            return None
+        telling = (
+            one for one in self.earlier if not _is_brief(one.answer) or handover.read(one.answer.content).left_open
+        )
+        return next(telling, next(iter(self.earlier), None))
+
+    def _is_new(self, request: str) -> bool:
+        return not (self.title or "\n").startswith(request[: _LINE_CHARS // 2])
 
     def text(self, width: int, zone: tzinfo) -> str:
         memory, chars = self.memory, int(min(width, 2 * _NARROWEST) * self.weight)
@@ -142,13 +152,17 @@ class Outline:
         return "\n".join([_heading(memory, about), *lines])
 
     def _lines(self, chars: int) -> Iterator[tuple[str, str | None]]:
-        last, *earlier = self._handovers
+        last, asked_chars = handover.read(self.memory.content), max(_LINE_CHARS, chars // 4)
         yield "Asked", self.title
-        for one in earlier:  # What it left open may have been done since, so that is told and not labelled.
-            rest = one_line(" ".join(one.left_open), chars // 2)
-            yield "Earlier", f"{one.outcome(chars - len(rest))} {rest}".strip()
-        if self.last_request and not (self.title or "\n").startswith(self.last_request[: _LINE_CHARS // 2]):
-            yield "Last asked", one_line(self.last_request, max(_LINE_CHARS, chars // 4))
+        if turn := self._telling_turn:
+            # A long session moves on, and without its own request an answer seems to be that to the first.
+            if turn.request and self._is_new(turn.request) and not is_routine(turn.request):
+                yield "Then asked", one_line(turn.request, asked_chars)
+            earlier = handover.read(turn.answer.content)
+            rest = one_line(" ".join(earlier.left_open), chars // 2)  # not labelled, as it may have been done since
+            yield "Earlier", f"{earlier.outcome(chars - len(rest))} {rest}".strip()
+        if self.last_request and self._is_new(self.last_request):
+            yield "Last asked", one_line(self.last_request, asked_chars)
         part = part_in_session(self.memory)
         if part is Part.ANSWER:
             yield "Outcome", last.outcome(chars)
@@ -190,11 +204,12 @@ class Passed:
         return self.runs[0]
 
     def text(self, width: int, zone: tzinfo) -> str:
-        counts = [_COUNT.findall(run.content.partition("\n")[2])[-1:] for run in self.runs]
-        runs = "; ".join(
-            " ".join([_run(run), *map("({})".format, n)]) for run, n in zip(self.runs, counts, strict=True)
-        )
-        return f"{_heading(self.memory, [_day(self.memory.occurred_at, zone)])}\nLast passed: {runs}"
+        day, told = _day(self.memory.occurred_at, zone), []
+        for run in self.runs:
+            remarks = _COUNT.findall(run.content.partition("\n")[2])[-1:]
+            remarks += {_day(run.occurred_at, zone)} - {day}
+            told.append(f"{_run(run)} ({', '.join(remarks)})" if remarks else _run(run))
+        return f"{_heading(self.memory, [day])}\nLast passed: {'; '.join(told)}"
 
 
 def _is_brief(answer: Memory) -> bool:
@@ -256,7 +271,12 @@ def _run(run: Memory) -> str:
 
 
 def _subjects(messages: Sequence[Memory]) -> str:
-    subjects = [re.sub(r"^(?:Commit|Pull request):? ", "", one.content.partition("\n")[0]) for one in messages]
+    """A commit that was amended or rebased is named once, by its latest hash."""
+    latest: dict[str, str] = {}
+    for one in messages:
+        subject = re.sub(r"^(?:Commit|Pull request):? ", "", one.content.partition("\n")[0])
+        latest.setdefault(_HASH.sub("", subject), subject)
+    subjects = list(latest.values())
     shown = "; ".join(one_line(subject, _SUBJECT_CHARS) for subject in reversed(subjects[:_MOST_SHIPPED]))
     return f"…; {shown}" if len(subjects) > _MOST_SHIPPED else shown
 

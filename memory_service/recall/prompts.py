@@ -20,6 +20,24 @@ _FILLERS = frozenset(
     muito dia tarde noite tudo e muchas muy dias tardes noches todo
     """.split()
 )
+# The steps of every day's work. What earlier sessions said of them was about other changes.
+_CHORES = frozenset(
+    """
+    commit commits push pull merge rebase amend squash stage stash pr review diff changes retry undo revert
+    提交 推送 合并 合併
+    """.split()
+)
+_AROUND_CHORES = frozenset(
+    """
+    a an the this these those that it them my your our current last latest new all everything both and then also now too
+    again first after afterwards as well in on to into with of for up can could would you lets let s us me know when
+    want just pls please do make create open draft update write look at take have check go ahead wait pass done finished
+    request branch main master origin remote message code change work checks ci meaningful separate individual
+    帮我 幫我 请 請 然后 然後 一下 并 並 吧
+    """.split()
+)
+_CHORE_WORD = re.compile("|".join(word for word in _CHORES | _AROUND_CHORES if not word.isascii()) + r"|[a-z]+|\w")
+_MOST_CHARS_OF_A_CHORE = 200
 _PHRASES = re.compile(r"\b(?:go (?:ahead|on)|got it|do it|keep going|how are you|por favor|de acuerdo|pode seguir)\b")
 
 # A command's name has one slash. `/src/app.py is broken` is a request.
@@ -49,12 +67,20 @@ def is_small_talk(query: str) -> bool:
     return not words or (words <= _WORDS | _FILLERS and not words.isdisjoint(_WORDS))
 
 
+def is_routine(prompt: str) -> bool:
+    """Small talk, or a chore such as "commit this and open a PR", which names no subject."""
+    if len(prompt) > _MOST_CHARS_OF_A_CHORE:
+        return False
+    words = set(_CHORE_WORD.findall(prompt.lower()))
+    return is_small_talk(prompt) or (words <= _CHORES | _AROUND_CHORES | _WORDS and not words.isdisjoint(_CHORES))
+
+
 def request_in(prompt: str) -> str | None:
     """`None` for a bare command, boilerplate or small talk. A pasted document is known by its heading."""
     text, commands = _COMMAND.subn("", _BOILERPLATE.sub("", prompt.strip()).strip())
     if heading := _HEADING.match(text):
         text = heading[1] if len(heading[1].encode()) >= _FEWEST_BYTES_OF_A_HEADING else text[heading.start(1) :]
-    text = " ".join(text.split())
+    text = " ".join(text.replace("\\\n", "\n").split())  # a backslash is how a line is broken in a terminal
     fewest = _FEWEST_BYTES_AFTER_A_COMMAND if commands else _FEWEST_BYTES
     return None if len(text.encode()) < fewest or is_small_talk(text) else text
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_service.recall import handover
-from memory_service.recall.prompts import one_line, request_in
+from memory_service.recall.prompts import is_routine, one_line, request_in
 
 
 @pytest.mark.parametrize(
@@ -20,12 +20,31 @@ from memory_service.recall.prompts import one_line, request_in
         ("/src/app.py crashes", "/src/app.py crashes"),
         ("[Image #1] why is this\nbutton grey?", "why is this button grey?"),
         ("Implement the following plan:\n\n# Split the invoice table\n\n## Context", "Split the invoice table"),
+        ("it breaks\\\non start", "it breaks on start"),
         ("fix ci", "fix ci"),
         ("修复登录", "修复登录"),
     ],
 )
 def test_a_request_is_what_a_person_asked_for(prompt, asked):
     assert request_in(prompt) == asked
+
+
+@pytest.mark.parametrize(
+    ("prompt", "routine"),
+    [
+        ("ok, continue", True),
+        ("Commit and push, then open a PR.", True),
+        ("could you review the changes on this branch?", True),
+        ("幫我 commit 然後 push", True),
+        ("do we squash commits?", False),
+        ("what was in the last PR?", False),
+        ("review the refund changes", False),
+        ("merge PR 31", False),
+        ("提交退款的修改", False),
+    ],
+)
+def test_a_chore_that_names_no_subject_is_routine(prompt, routine):
+    assert is_routine(prompt) is routine
 
 
 @pytest.mark.parametrize(
@@ -39,6 +58,7 @@ def test_a_request_is_what_a_person_asked_for(prompt, asked):
         ),
         ("- [x] schema\n- [ ] backfill", ["- [x] schema"], ["- [ ] backfill"]),
         ("已经完成。尚未测试退款。", ["已经完成。"], ["尚未测试退款。"]),
+        ("已經完成。還需測試退款。", ["已經完成。"], ["還需測試退款。"]),
         ("Run\n```sh\nmake up\n```\n---", ["Run", "`make up`"], []),
     ],
 )

@@ -52,6 +52,11 @@ async def test_a_typed_rule_is_kept_and_briefed_as_a_quotation_while_its_prompt_
     assert told.count(RULE) == 1
 
 
+async def test_two_lines_of_a_rule_are_not_run_together(api):
+    await say(api, "always use tabs\nnever push to main")
+    assert '"always use tabs / never push to main"' in await briefing(api)
+
+
 async def test_what_applications_tools_and_other_agents_say_is_never_a_rule(api):
     await api.capture_all(
         [{"content": RULE, "session_id": "chat", "kind": one} for one in ("user_prompt", "hook_event")]

@@ -1,5 +1,7 @@
 """A briefing says what a colleague would: the rules, the latest work, what is left open, and what is failing."""
 
+import re
+
 import pytest
 
 from tests.support.sessions import Session
@@ -36,6 +38,30 @@ async def test_a_session_is_told_by_its_request_outcome_commits_and_what_it_left
         "\n Commits: a1b2c3d: Add the currency column"
         "\n Pull requests: #12: Currencies\n"
     ) in await start(api)
+
+
+async def test_a_session_that_moved_on_gives_an_answer_its_own_request_and_an_amended_commit_once(api):
+    session = Session()
+    await api.capture_all(
+        [
+            session.prompt("Add a currency to invoices"),
+            session.answer("Invoices now have a currency column."),
+            session.prompt("Why is the tax test flaky?"),
+            session.answer("It reads the clock twice. " * 20),
+            session.prompt("commit this"),
+            session.record("commit", "Commit a1b2c3d: Freeze the clock"),
+            session.record("commit", "Commit e4f5a6b: Freeze the clock"),
+            session.answer("Committed."),
+        ]
+    )
+    text = await start(api)
+    assert "invoices\n Then asked: Why is the tax test flaky?\n Earlier: It reads the clock twice." in text
+    assert "\n Commits: e4f5a6b: Freeze the clock\n" in text
+
+
+async def test_a_run_that_passed_on_an_earlier_day_has_its_own_date(api):
+    await api.capture_all([Session("old", day=-3).run("mypy", "success"), Session().run("pytest", "success")])
+    assert re.search(r"Last passed: `pytest`; `mypy` \(\d{4}-\d\d-\d\d\)\n", await start(api))
 
 
 @pytest.mark.parametrize("source", ["resume", "compact"])

@@ -10,7 +10,18 @@ from msgspec import structs
 
 from memory_service.protocol.context import TOKEN_BUDGETS, Context, Depth, GetContext, Source
 from memory_service.protocol.memories import EVERY_PROJECT, Memory
-from memory_service.recall.briefing import NOTE_CHARS, Item, Note, Outline, Passed, Placed, StatedRule, fit, state_of
+from memory_service.recall.briefing import (
+    NOTE_CHARS,
+    Item,
+    Note,
+    Outline,
+    Passed,
+    Placed,
+    StatedRule,
+    Turn,
+    fit,
+    state_of,
+)
 from memory_service.recall.packing import Caps, Originals, count_tokens, inert
 from memory_service.recall.prompts import request_in
 from memory_service.recall.turns import PROMPT_CHARS, TIED, part_in_session
@@ -235,7 +246,7 @@ class _Chooser:
                     memory=last.memory,
                     title=titles.get(key),
                     last_request=request_in(last.prompt or ""),
-                    earlier=[record.memory for record in earlier],
+                    earlier=[Turn(request_in(record.prompt or ""), record.memory) for record in earlier],
                     shipped=[record.memory for record in shipped[key]],
                     weight=weight,
                 )

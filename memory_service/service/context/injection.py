@@ -13,7 +13,7 @@ from memory_service.protocol.memories import Memory
 from memory_service.protocol.recall import Filters
 from memory_service.recall.packing import BYTES_PER_TOKEN, Caps, Entry, Originals, Page, pack, wrapped
 from memory_service.recall.passages import PASSAGE_CHARS
-from memory_service.recall.prompts import is_small_talk
+from memory_service.recall.prompts import is_routine
 from memory_service.recall.ranking import worth_offering
 from memory_service.service.context.briefing import briefing
 from memory_service.service.context.context import entry_of, of_period, pack_all, with_facts
@@ -125,7 +125,7 @@ async def start_over(service: Service, caller: Caller, project: str, session: st
 async def for_prompt(service: Service, caller: Caller, project: str, session: str | None, prompt: str) -> Telling:
     chars, most = service.settings.prompt_chars, service.settings.prompt_entries
     scope = await service.projects.find(caller, project)
-    if not (scope and chars and most) or is_small_talk(prompt):
+    if not (scope and chars and most) or is_routine(prompt):
         return Telling()
     started = time.perf_counter()
     view = await service.projects.view(caller, Filters(project=project))
