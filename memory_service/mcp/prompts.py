@@ -22,7 +22,8 @@ _REVIEW = Prompt(
 without the conversation. Say no more than I did.
 4. If it is a task, a question, pasted text or something for that moment only, call memory_dismiss.
 5. Where two rules seem to contradict each other, ask me. Drop the one that no longer holds with memory_rule_drop; if \
-both hold, call memory_dismiss on the later one.
+both hold, call memory_dismiss on the later one. If a rule that you drop also says something that still holds, keep \
+that part with memory_capture.
 6. End with a short list of what you kept, so that I can object.""",
 )
 

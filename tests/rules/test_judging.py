@@ -115,6 +115,7 @@ def test_what_is_taken_from_any_text_stands_in_it_and_fits_a_record(parts):
         ("always rebase before a review", "always rebase after a review", False, True),
         ("never commit without asking", "from now on commit without asking", False, True),
         ("never deploy by hand", "never deploy by hand on fridays", False, False),
+        ("Never log tokens.\nAlways write docstrings.", "never log tokens", False, False),
         ("never delete files unless I ask", "never delete files", False, False),
         ("never merge without running tests", "always run tests", False, False),
         ("use postgres in production", "use postgres in tests", False, False),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple, Self
 
 from memory_service.capture.rules.wording import Word, words_in
@@ -52,16 +53,22 @@ class Stance:
     wanted: frozenset[str]
     unwanted: frozenset[str]
     limits: frozenset[str]  # those of both that say where or when it holds
+    sentences: frozenset[frozenset[str]]  # the subjects of each
     chooses: bool  # it picks one thing of several, as in "use tabs"
 
     @classmethod
     @lru_cache(maxsize=2_048)  # every briefing compares the same rules
     def of(cls, rule: str) -> Self:
-        subjects = [subject for clause in _CLAUSE_END.split(rule) for subject in _subjects_in(clause)]
+        sentences = [
+            [subject for clause in _CLAUSE_END.split(line) for subject in _subjects_in(clause)]
+            for line in rule.split("\n")
+        ]
+        subjects = list(chain(*sentences))
         return cls(
             wanted=frozenset(one.name for one in subjects if not one.is_unwanted),
             unwanted=frozenset(one.name for one in subjects if one.is_unwanted),
             limits=frozenset(one.name for one in subjects if one.is_a_limit),
+            sentences=frozenset(frozenset(one.name for one in sentence) for sentence in sentences if sentence),
             chooses=any(word.cue in _CHOOSING for word in words_in(rule)),
         )
 
@@ -75,8 +82,10 @@ class Stance:
 
     def _says_all_of(self, other: "Stance") -> bool:
         covers = other.wanted <= self.wanted and other.unwanted <= self.unwanted
-        is_narrower = not self.limits <= other.wanted | other.unwanted  # "never deploy on Fridays", "never deploy"
-        return covers and not is_narrower and 0 < self.size <= 2 * other.size
+        said = other.wanted | other.unwanted
+        is_narrower = not self.limits <= said  # "never deploy on Fridays" does not say "never deploy"
+        has_another_rule = any(map(said.isdisjoint, self.sentences))  # which would be strengthened or dropped with it
+        return covers and not is_narrower and not has_another_rule and 0 < self.size <= 2 * other.size
 
     def reverses(self, other: "Stance") -> bool:
         if self.repeats(other):
