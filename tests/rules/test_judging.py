@@ -61,6 +61,8 @@ def test_a_rule_is_taken_in_its_own_words_and_without_the_task_beside_it(rule):
         "no need to run anything, just show me the query",
         'their wiki says "never share a session" so compare that with our pool',
         "關掉「Always on Top」之後視窗還在最上面",
+        "always the same timeout on the second page",
+        "the standard states that a nonce must never be reused",
         f"npm ERR! {RULE}",
         f"WARNING {RULE}",
         f"translate this into Dutch: Welcome. {RULE}",
