@@ -156,8 +156,10 @@ class Outline:
         yield "Asked", self.title
         if turn := self._telling_turn:
             # A long session moves on, and without its own request an answer seems to be that to the first.
-            if turn.request and self._is_new(turn.request) and not is_routine(turn.request):
-                yield "Then asked", one_line(turn.request, asked_chars)
+            requests = (one.request for one in self.earlier[self.earlier.index(turn) :])
+            request = next((one for one in requests if one and not is_routine(one)), None)
+            if request and self._is_new(request):
+                yield "Then asked", one_line(request, asked_chars)
             earlier = handover.read(turn.answer.content)
             rest = one_line(" ".join(earlier.left_open), chars // 2)  # not labelled, as it may have been done since
             yield "Earlier", f"{earlier.outcome(chars - len(rest))} {rest}".strip()

@@ -26,6 +26,8 @@ _NAMES = {"handoff": "answer", "dispatch": "report", "plan": "plan", "commit": "
 _NOT_BLANK = re.compile(r"\S")
 # Blank lines, rules, and the blanks that align the columns of a table.
 _PADDING = re.compile(r"\n[ \t\r]*+(?:[-|:─ ]{3,}+\r?)?(?=\n)|(?<=[^ \n] ) ++(?=\|)")
+# Codex links each file that it names to its absolute path, which would take a good part of a context.
+_LINK_TO_ITSELF = re.compile(r"\[([^][\n]{1,200})\]\(/[^()\s]{0,400}?(?<=/)\1(:\d+)?\)")
 _WRAPPER_TAG = re.compile(rf"(<|&(?:amp;)?lt;|\\u003c)(?=\s{{0,8}}/?\s{{0,8}}{WRAPPER})", re.IGNORECASE)
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
@@ -193,7 +195,7 @@ def _excerpt(content: str, spans: Iterable[Span]) -> str:
                 at = start
             parts.append(content[at:stop])
             at = stop
-    text = _PADDING.sub("", "".join(parts).strip())
+    text = _LINK_TO_ITSELF.sub(r"\1\2", _PADDING.sub("", "".join(parts).strip()))
     return text + _CUT * bool(_NOT_BLANK.search(content, at))
 
 

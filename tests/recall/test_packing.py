@@ -39,3 +39,9 @@ def test_a_huge_record_leaves_room_for_every_short_one(position, chars):
         entries_of([*contents[:position], "huge " * 20_000, *contents[position:]]), Caps(10_000, chars), Page()
     )
     assert all(content in text for content in [*contents, "huge huge"])
+
+
+def test_a_link_that_only_repeats_a_files_name_takes_no_room():
+    links = "See [src/a.go](/home/ada/shop/src/a.go:12), [the guide](/docs/b.md) and [c.md](https://example.test/c.md)."
+    text, _ = pack(entries_of([links]), Caps(1_000), Page())
+    assert "See src/a.go:12, [the guide](/docs/b.md) and [c.md](https://example.test/c.md)." in text

@@ -47,6 +47,8 @@ async def test_a_session_that_moved_on_gives_an_answer_its_own_request_and_an_am
             session.prompt("Add a currency to invoices"),
             session.answer("Invoices now have a currency column."),
             session.prompt("Why is the tax test flaky?"),
+            session.answer("Shall I look into it?"),
+            session.prompt("yes, go ahead"),
             session.answer("It reads the clock twice. " * 20),
             session.prompt("commit this"),
             session.record("commit", "Commit a1b2c3d: Freeze the clock"),
