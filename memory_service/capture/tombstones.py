@@ -7,7 +7,7 @@ from datetime import datetime
 from hashlib import sha256
 from uuid import UUID
 
-from memory_service.capture.rules.wording import words_in
+from memory_service.capture.rules.stances import subjects_of
 from memory_service.protocol.memories import Memory, user_of
 
 READ_CHARS = 4_000
@@ -30,8 +30,8 @@ def of_record(memory: Memory) -> list[bytes]:
 
 def of_rule(said_by: Memory, sentence: str) -> bytes:
     """What dropping a rule leaves of each of its sentences, so that the same person's next prompt does not renew it."""
-    subjects = [word.text for word in words_in(sentence) if word.cue not in ("filler", "plea", "reminder", "lasting")]
-    return _hashed("rule", user_of(said_by), *subjects)
+    subjects = [f"not {one.name}" if one.is_unwanted else one.name for one in subjects_of(sentence)]
+    return _hashed("rule", user_of(said_by), *subjects or [sentence])
 
 
 def of_id(memory_id: UUID) -> bytes:

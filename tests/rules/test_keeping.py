@@ -106,6 +106,22 @@ async def test_a_dropped_rule_comes_back_neither_typed_nor_imported_nor_as_a_sus
     assert (await suspects(api))["results"] == []
 
 
+@pytest.mark.parametrize(
+    ("dropped", "reworded", "another"),
+    [
+        ("dont ever push to main!", "Do not ever push to main.", "From now on, always push to main."),
+        ("I always prefer tabs to spaces.", "i always prefer tabs to spaces!", "I always prefer spaces to tabs."),
+    ],
+)
+async def test_a_dropped_rule_stays_out_in_other_words_and_its_opposite_does_not(api, dropped, reworded, another):
+    await say(api, dropped)
+    (rule,) = await rules(api)
+    await api.delete(f"/v1/rules/{rule['id']}")
+    await say(api, reworded, "later", at=1)
+    await say(api, another, "later", at=2)
+    assert [one["content"] for one in await rules(api)] == [another]
+
+
 async def test_a_rule_is_its_users_own(api):
     async with holders(api, *(grant("writer", principal=name) for name in ("ana", "ben"))) as (ana, ben):
         await say(ana, RULE)

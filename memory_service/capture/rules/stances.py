@@ -42,7 +42,7 @@ _ALTERNATIVES = [
 _NEGATED_AT_THE_END = re.compile(r"[\u3041-\u3096\uac00-\ud7af]")  # Japanese and Korean
 
 
-class _Subject(NamedTuple):
+class Subject(NamedTuple):
     name: str
     is_unwanted: bool
     is_a_limit: bool
@@ -59,10 +59,7 @@ class Stance:
     @classmethod
     @lru_cache(maxsize=2_048)  # every briefing compares the same rules
     def of(cls, rule: str) -> Self:
-        sentences = [
-            [subject for clause in _CLAUSE_END.split(line) for subject in _subjects_in(clause)]
-            for line in rule.split("\n")
-        ]
+        sentences = [subjects_of(line) for line in rule.split("\n")]
         subjects = list(chain(*sentences))
         return cls(
             wanted=frozenset(one.name for one in subjects if not one.is_unwanted),
@@ -108,7 +105,11 @@ class Stance:
         return 2 * len(flipped) > min(len(self.unwanted), len(other.wanted)) > 0
 
 
-def _subjects_in(clause: str) -> Iterator[_Subject]:
+def subjects_of(sentence: str) -> list[Subject]:
+    return [subject for clause in _CLAUSE_END.split(sentence) for subject in _subjects_in(clause)]
+
+
+def _subjects_in(clause: str) -> Iterator[Subject]:
     words = words_in(clause)
     is_unwanted = bool(_NEGATED_AT_THE_END.search(clause)) and any(map(_opposes, words))
     prefers = any("prefer" in word.text for word in words)
@@ -122,7 +123,7 @@ def _subjects_in(clause: str) -> Iterator[_Subject]:
         if word.text in _LIMITING or word.cue in (*_SEQUENCE, "when"):
             is_a_limit = True
         elif is_a_subject(word) and word.text != "over":
-            yield _Subject(lacking + sequence + stem(word.text.strip('`"“”「」«»'), "english"), is_unwanted, is_a_limit)
+            yield Subject(lacking + sequence + stem(word.text.strip('`"“”「」«»'), "english"), is_unwanted, is_a_limit)
             sequence = ""
 
 
