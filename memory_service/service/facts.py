@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, structs
 from memory_service.capture import names
 from memory_service.capture.clean import Cleaner, repair
 from memory_service.capture.facts import exact_value, key_of, record_content, record_of, same_value
+from memory_service.capture.redact import redact
 from memory_service.capture.tombstones import of_fact
 from memory_service.protocol import limits
 from memory_service.protocol.base import Role
@@ -34,7 +35,7 @@ from memory_service.protocol.facts import (
     Verification,
     VerifyFact,
 )
-from memory_service.protocol.memories import EVERY_PROJECT
+from memory_service.protocol.memories import EVERY_PROJECT, checksum_of
 from memory_service.service.browse.records import EXCERPT_CHARS, excerpt
 from memory_service.service.runtime import clock, cursors, rules, threads
 from memory_service.service.runtime.callers import Caller
@@ -309,8 +310,15 @@ async def _end(connection: Connection, scope: Scope, latest: Version) -> datetim
     return ends
 
 
+def record_in_recall(fact: Fact, record_id: UUID) -> Record:
+    """An older value may hold a secret that is recognised by now. `rescan` took it out, and it must not return."""
+    memory = record_of(fact, record_id)
+    content = redact(memory.content)[0]
+    return Record(structs.replace(memory, content=content, checksum=checksum_of(content)))
+
+
 def _record(fact: Fact, record_id: UUID, vectors: Vectors | None) -> NewRecord:
-    return rules.analysed(Record(record_of(fact, record_id)), vectors)
+    return rules.analysed(record_in_recall(fact, record_id), vectors)
 
 
 async def _drop_record(connection: Connection, scope: Scope, version: Version) -> Fact:

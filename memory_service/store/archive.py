@@ -26,7 +26,7 @@ from memory_service.protocol.links import Relation
 from memory_service.protocol.memories import Result
 from memory_service.store import citus
 from memory_service.store.database import Database
-from memory_service.store.scopes import Scope
+from memory_service.store.scopes import SHARED, Scope
 from memory_service.store.sql import Connection, Row, statements
 
 SQL = statements("archive")
@@ -81,6 +81,16 @@ async def holders(connection: Connection, workspace: str, ids: Collection[UUID],
     """The scope of each of these records that the workspace has, leaving one scope aside."""
     rows = await connection.fetch(SQL["holders"], workspace, list(ids))
     return {memory_id: scope for memory_id, scope in rows if scope != but}
+
+
+async def has_fact_elsewhere(connection: Connection, workspace: str, scope: Scope, fact: FactLine) -> bool:
+    """Whether another project of the workspace has this very version."""
+    version = fact.key, fact.user_id or SHARED, fact.version, fact.valid_from
+    return bool(await connection.fetchval(SQL["has_fact_elsewhere"], workspace, scope.id, *version))
+
+
+async def current_in_series(connection: Connection, scope: Scope) -> list[tuple[str, list[UUID]]]:
+    return [(series, ids) for series, ids in await connection.fetch(SQL["current_in_series"], scope.id)]
 
 
 async def has_link(connection: Connection, scope: Scope, link: LinkLine) -> bool:

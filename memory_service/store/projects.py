@@ -16,6 +16,7 @@ Allowed = Collection[str] | None
 """The projects that a caller may use, or `None` for all."""
 
 _OUTLIVE_THEIR_RECORDS = ("facts", "purged_facts", "idempotency_keys", "tombstones", "sharing")
+_TRACES = ("told", "injections", "reviews", "recalls")  # of how records were used, which no export holds
 
 
 class Binding(NamedTuple):
@@ -100,8 +101,16 @@ async def copy_vectors(connection: Connection, source: Scope, target: Scope, ids
     await connection.executemany(SQL["put_passage"], [(target.id, *row) for row in rows])
 
 
-async def outdated_in_series(connection: Connection, scope: Scope) -> list[tuple[UUID, UUID]]:
-    return [(older, newer) for older, newer in await connection.fetch(SQL["outdated_in_series"], scope.id)]
+async def copy_traces(connection: Connection, source: Scope, target: Scope, ids: Sequence[UUID]) -> None:
+    for table in _TRACES:
+        rows = await connection.fetch(f"SELECT * FROM {table} WHERE scope = $1 AND memory = ANY($2)", source.id, ids)
+        if rows:
+            columns = list(rows[0].keys())
+            places = ", ".join(f"${number + 1}" for number in range(len(columns)))
+            await connection.executemany(
+                f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({places}) ON CONFLICT DO NOTHING",
+                [tuple((dict(row) | {"scope": target.id}).values()) for row in rows],
+            )
 
 
 async def clear(connection: Connection, scope: Scope) -> None:

@@ -83,3 +83,16 @@ RETURNING 1
 -- name: missing_evidence
 SELECT DISTINCT cited FROM facts f, unnest(f.evidence) cited
 WHERE f.scope = $1 AND NOT EXISTS (SELECT FROM memories m WHERE m.scope = $1 AND m.id = cited)
+
+-- name: current_in_series
+-- Each series that has several current records, with their ids from the oldest on.
+SELECT series, array_agg(id ORDER BY occurred_at, id) FROM memories
+WHERE scope = $1 AND series IS NOT NULL AND superseded_by IS NULL AND tier <> 'durable' AND kind <> 'durable_memory'
+GROUP BY series, user_id HAVING count(*) > 1
+
+-- name: has_fact_elsewhere
+-- A merge may have put a suffix on the key.
+SELECT EXISTS (
+    SELECT FROM facts f JOIN scopes s ON s.id = f.scope
+    WHERE s.workspace = $1 AND f.scope <> $2 AND (f.key = $3 OR f.key >= $3 || '@' AND f.key < $3 || 'A')
+      AND f.user_id = $4 AND f.version = $5 AND f.valid_from = $6)

@@ -65,9 +65,3 @@ WHERE m.scope = $1 AND m.id = $2 AND m.fact_key IS NULL
 ON CONFLICT (scope, memory, ordinal) DO UPDATE
 SET model = excluded.model, place = excluded.place, start = excluded.start, stop = excluded.stop,
     embedding = excluded.embedding
-
--- name: outdated_in_series
--- Where two projects each had a current record of a series: the older one, and the newer.
-SELECT (array_agg(id ORDER BY occurred_at, id))[1], (array_agg(id ORDER BY occurred_at DESC, id DESC))[1] FROM memories
-WHERE scope = $1 AND series IS NOT NULL AND superseded_by IS NULL AND tier <> 'durable' AND kind <> 'durable_memory'
-GROUP BY series, user_id HAVING count(*) > 1

@@ -75,3 +75,10 @@ async def test_the_command_asks_before_it_rewrites(cli, settings, filled):
     assert VALUE in await everything_stored(settings.database_url)
     assert (await cli("rescan", stdin=b"y\n"))[0] == 0
     assert VALUE not in await everything_stored(settings.database_url)
+
+
+async def test_a_merge_does_not_bring_the_secret_of_a_fact_back_into_recall(api, filled):
+    await api.ok("POST", "/v1/rescan", {"apply": True})
+    await api.note("Already here.", project="other")
+    await api.ok("POST", "/v1/projects/merge", {"project": "default", "to": "other"})
+    assert "db.login = the password is `[REDACTED:password]`" in await api.listed()

@@ -81,6 +81,15 @@ async def test_they_are_back_from_an_old_export_however_often_it_is_imported(api
         await check_that_they_are_back(api, database_url)
 
 
+@pytest.mark.parametrize(("project", "to"), [("shop", "other"), ("other", "shop")])
+async def test_they_stay_through_a_merge(api, project, to):
+    await imported(api, old_export((WRONG, FIRST), (NOTE, WRONG)))
+    await api.note("Already here.", project="other")
+    before = await api.listed()
+    await api.ok("POST", "/v1/projects/merge", {"project": project, "to": to})
+    assert await api.listed() == before
+
+
 async def test_an_answer_that_a_person_let_supersede_a_much_earlier_one_still_does(api):
     await imported(api, old_export((LAST, FIRST), (LAST, WRONG)))
     assert await api.listed() == [CONTENTS[key] for key in (NOTE, LAST, WRONG)]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.keys import grant, holders
 from tests.support.services import running
-from tests.support.stores import exported, furnish, lines_of
+from tests.support.stores import exported, forget, furnish, imported, lines_of
 
 
 async def move(api, action, project, to):
@@ -91,3 +91,61 @@ async def test_a_search_over_many_projects_covers_those_of_the_key_and_no_other(
         assert (await reader.found("INV-33"))[0] == "Invoice INV-33"
         for found in (await reader.found("invoice", limit=200), await reader.listed(limit=200)):
             assert sorted(found) == sorted(note["content"] for note in ours)
+
+
+async def test_a_merge_hides_no_record_that_was_current_beside_another_of_its_series(api):
+    for project in ("a", "b"):
+        run = {"kind": "execution_fact", "series": project, "project": project}
+        first, second = [
+            (await api.ok("POST", "/v1/observations", run | {"content": f"Run {number} of {project}"}))["memory"]["id"]
+            for number in (1, 2)
+        ]
+        await api.ok("DELETE", "/v1/links", from_id=second, to_id=first, relation="supersedes")
+    await move(api, "merge", "a", "b")
+    assert len(await api.listed(project="b")) == 4
+
+
+async def test_a_merge_keeps_what_agents_were_told_and_the_logged_queries(api):
+    async def traces(project):
+        timeline = await api.ok("GET", "/v1/sessions/timeline", session_id="s-1", project=project)
+        replay = await api.ok("GET", "/v1/audit/replay", project=project)
+        return "advisory locks" in str(timeline), "billing queue" in str(replay)
+
+    await api.note("We use advisory locks for the billing queue.", project="a")
+    await api.note("Already here.", project="b")
+    await api.ok("POST", "/v1/hooks/claude-code", {"hook_event_name": "SessionStart", "session_id": "s-1"}, project="a")
+    await api.search("billing queue", project="a")
+    assert await traces("a") == (True, True)
+    await move(api, "merge", "a", "b")
+    assert await traces("b") == (True, True)
+
+
+@pytest.mark.parametrize(("action", "to"), [("rename", "c"), ("merge", "b")])
+async def test_an_earlier_backup_brings_no_outdated_fact_back_under_the_old_name(api, action, to):
+    for project in ("a", "b"):
+        await api.set_fact("port", 1, project=project)
+    backup = await exported(api)
+    await api.set_fact("port", 2, project="a")
+    await move(api, action, "a", to)
+    before = await api.listed()
+    assert (await imported(api, backup))["added"] == {}
+    assert await api.listed() == before
+
+
+async def test_an_import_leaves_one_current_run_of_a_command(api):
+    run = {"kind": "execution_fact", "series": "tests"}
+    await api.ok("POST", "/v1/observations", run | {"content": "Tests failed", "occurred_at": "2026-01-01"})
+    backup = await exported(api)
+    await forget(api, project="default")
+    await api.ok("POST", "/v1/observations", run | {"content": "Tests passed", "occurred_at": "2026-01-02"})
+    assert (await imported(api, backup, restore=True))["added"]["memory"] == 1
+    assert await api.listed() == ["Tests passed"]
+
+
+async def test_an_earlier_backup_does_not_make_a_user_share_again(api):
+    await api.note("Already here.")
+    await api.ok("POST", "/v1/share", {"all_sessions": True})
+    backup = await exported(api)
+    await api.ok("POST", "/v1/share", {"all_sessions": True, "shared": False})
+    assert [one["code"] for one in (await imported(api, backup))["warnings"]] == ["not_sharing"]
+    assert (await api.capture("Why is my pay late?", thought_type="prompt", session_id="s-1"))["user_id"] == "local"

@@ -15,7 +15,6 @@ from uuid import UUID
 import msgspec
 from msgspec import structs
 
-from memory_service.capture.facts import record_of
 from memory_service.capture.times import CLOCKS_DIFFER_BY, IN_THE_FUTURE
 from memory_service.capture.tombstones import covering, of_fact, of_id, of_user, that_would_cover
 from memory_service.protocol import jsontext
@@ -44,8 +43,9 @@ from memory_service.protocol.kinds import Kind, is_noise, layer_of
 from memory_service.protocol.limits import MIB
 from memory_service.protocol.links import Relation
 from memory_service.protocol.memories import Edit, Memory, Outcome, Outcomes, Placement
-from memory_service.recall.turns import Tie, part_in_session
+from memory_service.recall.turns import Tie, hid_answers, part_in_session
 from memory_service.service.archive.reader import Reader
+from memory_service.service.facts import record_in_recall
 from memory_service.service.runtime import clock, rules
 from memory_service.service.runtime.callers import Caller
 from memory_service.service.runtime.service import Service
@@ -65,6 +65,8 @@ _GROUP_BYTES = 1 * MIB
 _decode = msgspec.json.Decoder(Entry, float_hook=jsontext.exact_number).decode
 
 _ID_TAKEN = Notice("id_taken", "Some records were skipped: another project of this workspace has their ids.")
+_FACT_MOVED = Notice("fact_moved", "Some facts were skipped: another project of this workspace has them.")
+_NOT_SHARING = Notice("not_sharing", "Some sessions are shared in the file but not here; `share` shares them again.")
 _FORGOTTEN = Notice("forgotten", "What was deleted here since was left out; --restore (`restore`) brings it back.")
 _FACT_DIFFERS = Notice("fact_differs", "Some versions of facts were skipped: the store has its own history of the key.")
 _LINK_SKIPPED = Notice("link_skipped", "Some links were skipped: a record is missing, or is superseded otherwise.")
@@ -120,7 +122,10 @@ async def _restore(
         scope = (await service.projects.ensure(caller, group[0].project))._replace(users=None)
         project = group[0].project
         async with service.projects.writing(scope) as connection:
-            restoration = Restoration(connection, caller.workspace, scope, report, version, restore)
+            in_use = (await projects.state_of(connection, caller.workspace, project)).has_records
+            restoration = Restoration(
+                connection, caller.workspace, scope, report, version, restore, keeps_own_sharing=in_use
+            )
             while group and group[0].project == project:
                 await restoration.add(group)
                 group = next(groups, None)
@@ -138,6 +143,7 @@ class Restoration:
     version: int  # of the file
     restore: bool  # what was forgotten
     moved_from: int | None = None  # the scope that the lines come from, in a merge
+    keeps_own_sharing: bool = False  # since the file was written, a user may have stopped sharing
     _left_out: bool = False  # whether the record of the latest line was forgotten
     _prompts: list[UUID] = field(default_factory=list)
     _sessions: set[str] = field(default_factory=set)  # those that got a prompt or an answer
@@ -174,6 +180,7 @@ class Restoration:
         """Evidence may be the record of a later fact, so it is checked last."""
         if await misdated.mend(self.connection, self.scope):
             self._warn(IN_THE_FUTURE)
+        await self._join_series()
         for session in self._sessions:
             await answers.tie_session(self.connection, self.scope, session)
         for start in range(0, len(self._prompts), _PROMPTS_TOGETHER):  # an older export has no rules
@@ -182,6 +189,14 @@ class Restoration:
         if missing := await archive.missing_evidence(self.connection, self.scope):
             await facts.drop_evidence(self.connection, self.scope, missing)
             self._warn(_EVIDENCE_DROPPED)
+
+    async def _join_series(self) -> None:
+        """Where the store and the new lines each have a current run of one command, the later one stays current."""
+        for series, (*earlier, last) in await archive.current_in_series(self.connection, self.scope):
+            outdated = [one for one in earlier if (one in self._fresh) != (last in self._fresh)]
+            if outdated and not hid_answers(series):
+                for record in (await reads.by_id(self.connection, self.scope, outdated, 0)).values():
+                    await changes.attach(self.connection, self.scope, record, to=last)
 
     async def _memories(self, lines: list[MemoryLine]) -> None:
         holders = await self._holders([line.id for line in lines])
@@ -297,9 +312,12 @@ class Restoration:
             else:
                 self._skip(line, _FACT_DIFFERS)
             return None
+        if self.moved_from is None and await archive.has_fact_elsewhere(connection, self.workspace, scope, line):
+            self._left_out = True  # its project was renamed or merged
+            return self._skip(line, _FACT_MOVED)
         self._new_key, fact = name, fact_of(line)
         if line.memory:
-            self._added = Record(record_of(fact, await self._free(line.memory)))
+            self._added = record_in_recall(fact, await self._free(line.memory))
             await self._insert([self._added])
         await facts.add(connection, scope, facts.Version(fact, self._added.memory.id if self._added else None))
         return self._count(self.report.added, line)
@@ -311,8 +329,11 @@ class Restoration:
         return any(at >= line.valid_from for at in known.values())
 
     async def _sharing(self, line: SharingLine) -> None:
-        added = await users.share(self.connection, self.scope, line.user_id, line.session_id or users.ALL_SESSIONS)
-        self._count(self.report.added if added else self.report.present, line)
+        choice = line.user_id, line.session_id or users.ALL_SESSIONS
+        if self.keeps_own_sharing and not await users.sharing(self.connection, self.scope, [choice]):
+            return self._skip(line, _NOT_SHARING)
+        added = await users.share(self.connection, self.scope, *choice)
+        return self._count(self.report.added if added else self.report.present, line)
 
     async def _free(self, memory_id: UUID) -> UUID:
         return clock.new_id() if await self._holders([memory_id]) else memory_id

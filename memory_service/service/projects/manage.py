@@ -26,9 +26,7 @@ from memory_service.protocol.projects import (
 from memory_service.service.archive.importing import Restoration
 from memory_service.service.runtime import clock, rules
 from memory_service.service.runtime.callers import TRUSTED_SECONDS, Caller
-from memory_service.service.runtime.projects import existing
 from memory_service.service.runtime.service import Service, serves
-from memory_service.service.write import changes
 from memory_service.store import archive, facts, ingested, memories, projects, reads, scopes
 from memory_service.store.facts import FactName
 from memory_service.store.scopes import Scope
@@ -108,7 +106,7 @@ async def move(connection: Connection, caller: Caller, old: str, new: str) -> Mo
 
 @dataclass
 class _Merge:
-    """An export of one project into the other. Records keep their ids, and their vectors."""
+    """An export of one project into the other. Records keep their ids, their vectors and the traces of their use."""
 
     connection: Connection
     workspace: str
@@ -121,10 +119,9 @@ class _Merge:
         await self._copy()
         async for ids in projects.ids_in(connection, source):
             await projects.copy_vectors(connection, source, target, ids)
+            await projects.copy_traces(connection, source, target, ids)
             await memories.delete(connection, source, *ids)
         await projects.clear(connection, source)
-        for older, newer in await projects.outdated_in_series(connection, target):
-            await changes.attach(connection, target, await existing(connection, target, older), to=newer)
 
     async def _copy(self) -> None:
         report = lines.Imported(added={}, present={}, skipped={}, warnings=self.warnings)
