@@ -110,6 +110,29 @@ async def test_an_edit_supersedes_a_removal_hides_and_a_revert_brings_back(api, 
     ]
 
 
+async def correct_retries(api, old, new):
+    record = (await current(api))[RETRIES]
+    await api.ok("PATCH", f"/v1/memories/{record['id']}", {"content": record["content"].replace(old, new)})
+
+
+async def test_a_corrected_text_stands_until_its_section_is_edited(api, ingest, wiki):
+    await ingest(wiki)
+    for old, new in (("twice", "once"), ("once", "never")):
+        await correct_retries(api, old, new)
+        assert counts(await ingest(wiki)) == counts(await ingest(wiki)) == {"unchanged": 4}
+        assert (await current(api))[RETRIES]["content"].endswith(f"{new}.")
+    await ingest(write(wiki, {"queue.md": QUEUE.replace("twice", "thrice")}))
+    assert (await current(api))[RETRIES]["content"].endswith("thrice.")
+
+
+async def test_a_file_can_follow_a_correction_and_then_go_back(api, ingest, wiki):
+    await ingest(wiki)
+    await correct_retries(api, "twice", "once")
+    assert counts(await ingest(write(wiki, {"queue.md": QUEUE.replace("twice", "once")}))) == {"unchanged": 4}
+    await ingest(write(wiki, {"queue.md": QUEUE}))
+    assert (await current(api))[RETRIES]["content"].endswith("twice.")
+
+
 def _without_folder(content):
     return content.rpartition("/")[2]
 

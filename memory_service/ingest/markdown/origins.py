@@ -100,6 +100,7 @@ class Origin(Struct, kw_only=True, omit_defaults=True):
     `opens` marks the section that a link to the whole document leads to. `tags` are those of the front matter, which
     a later run may take away again. `linked` is a digest of the records that `links` led to when they were last made.
     `name` is the document's, where it had to be longer than usual. `commit` is kept up to date where `opens` is set.
+    The service sets `corrected` to the checksum of the section's text when a person puts another in its place.
     """
 
     format: int
@@ -113,6 +114,7 @@ class Origin(Struct, kw_only=True, omit_defaults=True):
     tags: list[str] = []
     links: list[str] = []
     linked: str = ""
+    corrected: str = ""
     removed: bool = False
 
     def as_metadata(self) -> dict[str, Any]:
@@ -131,6 +133,11 @@ class Stored:
 
     memory: Memory
     origin: Origin
+
+    @property
+    def checksum(self) -> str:
+        """Of the text that the document had."""
+        return self.origin.corrected or self.memory.checksum
 
     @classmethod
     def of(cls, memory: Memory) -> "Stored | None":

@@ -5,7 +5,7 @@
 - When a section is removed, or a file from a folder that you name, a notice that is noise supersedes its record. By
   that notice the section is known if it returns.
 - When the tags of the front matter change, the records' tags follow. Tags that people added stay.
-- A record that someone superseded or deleted stays so until its section is edited.
+- A record that someone corrected, superseded or deleted stays so until its section is edited.
 - A file that is excluded or cannot be read keeps its records.
 
 In a git checkout, a document is known by its repository and its path there, so clones and worktrees agree.
@@ -96,7 +96,8 @@ def match(
 
 def _keep(wanted: Sequence[Wanted], stored: Sequence[Stored], may_take: Callable[[Place], bool]) -> dict[Place, Place]:
     """The same text is the same record. Returns where the documents went that have turned up in another place."""
-    by_text = {one.memory.checksum: one for one in sorted(stored, key=lambda one: one.memory.superseded_by is None)}
+    current_last = sorted(stored, key=lambda one: one.memory.superseded_by is None)
+    by_text = {checksum: one for one in current_last for checksum in (one.checksum, one.memory.checksum)}
     moved: dict[Place, Place] = {}
     owned: set[str] = set()
 
@@ -186,7 +187,7 @@ def _tell_of_left_out(job: Job, disk: Disk, stored: Sequence[Stored]) -> None:
 
 def _tell_of_older(job: Job, disk: Disk, wanted: Sequence[Wanted], stored: Sequence[Stored]) -> None:
     here = {(one.origin.document, one.draft.checksum) for one in wanted}
-    there = {(one.origin.document, one.memory.checksum) for one in stored if not one.origin.removed}
+    there = {(one.origin.document, one.checksum) for one in stored if not one.origin.removed}
     job.report.unchanged += sum(disk.is_older(place) for place, _ in here & there)
     why = "Its records come from a newer commit than this checkout's, so they stay; --allow-older overrides that."
     for file in sorted(filter(None, {disk.file_of(place) for place, _ in here ^ there if disk.is_older(place)})):
@@ -243,7 +244,8 @@ def _store(job: Job, wanted: Sequence[Wanted], documents: dict[Place, Document])
         all_tags = memory.tags if one.shared else sorted({*memory.tags} - {*before.tags} | {*one.draft.tags})
         # One section of a document follows the commit, or each commit would have every record rewritten.
         commit = one.origin.commit if one.origin.opens else before.commit
-        origin = structs.replace(one.origin, linked=before.linked, commit=commit)
+        corrected = before.corrected if before.corrected == one.draft.checksum else ""  # else the file has followed it
+        origin = structs.replace(one.origin, linked=before.linked, commit=commit, corrected=corrected)
         current.append(Current(memory, origin, all_tags, one.shared))
         if one.kept or one.shared:
             job.report.updated += all_tags != memory.tags

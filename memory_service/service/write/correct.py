@@ -8,6 +8,7 @@ from msgspec import UNSET, structs
 from memory_service.capture import corrections, names, tiers
 from memory_service.capture.clean import Cleaner
 from memory_service.capture.corrections import placed
+from memory_service.capture.tombstones import path_of
 from memory_service.protocol.errors import ServiceError, invalid
 from memory_service.protocol.kinds import Basis, Tier
 from memory_service.protocol.links import (
@@ -81,6 +82,8 @@ async def _new_version(
     own = {"id": clock.new_id(), "principal": by, "created_at": clock.now(), "superseded_by": None, "outcomes": None}
     source = REWORDED if like.memory.source == QUOTED else like.memory.source
     memory = structs.replace(like.memory, content=content, checksum=checksum_of(content), source=source, **own)
+    if path_of(memory):  # or the next `ingest` would take the unchanged file for an edit, and undo this
+        memory.metadata = memory.metadata | {"ingest": {"corrected": older.memory.checksum} | memory.metadata["ingest"]}
     await changes.check(connection, scope, newer=memory, older=like.memory)
     new = await rules.analysed_in_thread(replace(like, memory=memory))
     # An answer is also found by its prompt, whose vector the background adds.
