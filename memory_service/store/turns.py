@@ -5,6 +5,7 @@ from dataclasses import astuple
 from datetime import UTC, datetime
 from uuid import UUID
 
+from memory_service.agents import messages
 from memory_service.protocol import jsontext
 from memory_service.protocol.kinds import Kind
 from memory_service.protocol.memories import Memory
@@ -44,8 +45,15 @@ async def steps(connection: Connection, scope: Scope, session: str, author: str,
         metadata = jsontext.decode(row["metadata"])
         if part := turns.part_of(Kind(row["kind"]), row["thought_type"], metadata):
             files = () if part is turns.Part.SHORT_ANSWER else turns.files_in(metadata)
-            found.append(turns.Step(row["id"], row["occurred_at"], part, files, row["typed"] or "", tie_in(row)))
+            typed = as_typed(row["typed"] or "", row["source"])[: turns.PROMPT_CHARS]
+            found.append(turns.Step(row["id"], row["occurred_at"], part, files, typed, tie_in(row)))
     return found
+
+
+def as_typed(prompt: str, source: str | None) -> str:
+    """Release 0.1.0 stored some prompts behind the wrapper that an editor had put before them."""
+    is_wrapped = prompt.startswith("<") and (source or "").startswith(("hook:", "transcript:"))
+    return (is_wrapped and messages.typed(prompt)) or prompt
 
 
 async def set_tie(connection: Connection, scope: Scope, record: Record) -> None:

@@ -20,8 +20,10 @@ WHERE scope = $1 AND session_id = $2 AND occurred_at < $3 AND lower(thought_type
 
 -- name: steps
 -- A session's prompts, answers and changes to files from a time on. Each side of the union has an index of its own.
-SELECT id, occurred_at, kind, thought_type, metadata, prompt, prompt_id, prompted_at, request, request_id,
-       CASE WHEN kind = 'user_prompt' THEN substr(content, 1, $4) END AS typed
+-- What a person typed may follow a long wrapper.
+SELECT id, occurred_at, source, kind, thought_type, metadata, prompt, prompt_id, prompted_at, request, request_id,
+       CASE WHEN kind = 'user_prompt' THEN CASE WHEN starts_with(content, '<') THEN content ELSE substr(content, 1, $4) END
+       END AS typed
 FROM (SELECT * FROM memories WHERE scope = $1 AND session_id = $2 AND occurred_at >= $3 AND visibility = 0
       UNION ALL
       SELECT * FROM memories WHERE scope = $1 AND session_id = $2 AND occurred_at >= $3 AND visibility <> 0) m

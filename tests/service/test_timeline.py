@@ -128,3 +128,13 @@ async def test_only_its_user_reads_what_an_agent_was_told_and_only_while_it_is_s
 
         await ben.ok("POST", "/v1/share", {"id": note["id"], "shared": False})
         assert ("tabs" in str(await told(ana)), "zeppelin" in str(await told(ana))) == (True, False)
+
+
+async def test_a_prompt_that_was_stored_behind_a_wrapper_is_shown_as_it_was_typed(api):
+    asked = "Why are the receipts of refunds numbered twice?"
+    session = Session(source="hook:Any")
+    wrapped = session.prompt(f"<system_instruction>{'You work in an editor. ' * 60}</system_instruction>\n\n{asked}")
+    for records in ([wrapped], [session.prompt("retry"), session.answer("Two workers read the same sequence value.")]):
+        await api.capture_all(records)
+        timeline = await api.ok("GET", "/v1/sessions/timeline", session_id="s-1", project="shop")
+        assert timeline["session"]["title"] == timeline["results"][0]["content"] == asked

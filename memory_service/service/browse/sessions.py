@@ -28,6 +28,7 @@ from memory_service.store.records import Record
 from memory_service.store.scopes import SHARED
 from memory_service.store.selection import Selection, Visibility
 from memory_service.store.sql import Connection
+from memory_service.store.turns import as_typed
 
 _TITLE_CHARS = 160
 _ENDING_CHARS = 300
@@ -134,8 +135,8 @@ async def described(reader: SessionReader, page: Sequence[Memory]) -> list[Sessi
     answers, titles = await reader.last(Trait.ANSWER_OR_PLAN, 1, 4 * _ENDING_CHARS), await reader.titles()
     short_answers = await reader.last(Trait.SHORT_ANSWER, 1, _ENDING_CHARS)
     unanswered = replace(reader, sessions=[session for _, session in firsts.keys() - openings.keys()])
-    for key, prompts in (await unanswered.of_prompts().first(None, _OPENING_TURNS, PROMPT_CHARS)).items():
-        titles.setdefault(key, first_request(prompt.memory.content for prompt in prompts))
+    for key, prompts in (await unanswered.of_prompts().first(None, _OPENING_TURNS, READ_FOR_A_LIST)).items():
+        titles.setdefault(key, first_request(as_typed(one.memory.content, one.memory.source) for one in prompts))
     results = []
     for match in page:
         key = key_of(match)

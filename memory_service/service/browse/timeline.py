@@ -27,6 +27,7 @@ from memory_service.store.records import Record
 from memory_service.store.scopes import Scope
 from memory_service.store.selection import Selection
 from memory_service.store.sql import Connection
+from memory_service.store.turns import as_typed
 
 _BY_THOUGHT_TYPE: dict[str, StepRole] = {
     "handoff": "answer",
@@ -82,7 +83,7 @@ async def _steps(connection: Connection, caller: Caller, scope: Scope, page: Seq
     entries = await told.of_records(connection, listeners, [one.memory.id for one in page])
     return [
         Step(
-            **structs.asdict(listed(one.memory)),
+            **structs.asdict(_shown(one.memory)),
             role=_role_of(one.memory),
             result=_result_of(one.memory),
             prompt=None if one.tie.prompt_id in stored else one.prompt,
@@ -91,6 +92,12 @@ async def _steps(connection: Connection, caller: Caller, scope: Scope, page: Seq
         for one in page
         if one.memory.id not in repeated
     ]
+
+
+def _shown(memory: Memory) -> Memory:
+    shown = listed(memory)
+    is_prompt = memory.kind is Kind.USER_PROMPT
+    return structs.replace(shown, content=as_typed(shown.content, memory.source)) if is_prompt else shown
 
 
 def _role_of(memory: Memory) -> StepRole:
