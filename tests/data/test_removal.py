@@ -120,7 +120,7 @@ async def test_prune_brings_no_removed_section_back(api, cli, tmp_path):
         assert (await cli("ingest", page, "--project", "shop"))[0] == 0
     await api.capture("a prompt", kind="user_prompt", project="shop")
     code, shown, said = await cli("prune", "--older-than", "0h", "--project", "shop", "--yes")
-    assert (code, shown.splitlines()[-1], "stays out of recall: 1 record" in said) == (0, "Forgot 1 record", True)
+    assert (code, shown.splitlines()[-1], "records that stay: 1 record" in said) == (0, "Forgot 1 record", True)
     assert [content.splitlines()[-1] for content in await api.listed()] == ["Use pnpm."]
     assert (await cli("forget", "--project", "shop", "--yes"))[0] == 0
     assert not await contents(api)
