@@ -15,7 +15,7 @@ from memory_service.protocol import audit, context, facts, health, hooks, keys, 
 from memory_service.protocol.archive import Imported
 from memory_service.protocol.base import Operation, Request
 from memory_service.protocol.errors import ServiceError
-from memory_service.protocol.ingested import FIND_INGESTED, MARK_INGESTED
+from memory_service.protocol.ingested import FIND_INGESTED, FIND_USED_KEYS, MARK_INGESTED
 from memory_service.protocol.projects import LIST_PROJECTS, MERGE_PROJECT, RENAME_PROJECT, RESOLVE_PROJECT
 from memory_service.protocol.rescan import RESCAN
 from memory_service.protocol.rules import DROP_RULE, RULES
@@ -57,6 +57,7 @@ class Methods:
     forget_matching = Method(removal.FORGET_MATCHING)
     rescan = Method(RESCAN)
     find_ingested = Method(FIND_INGESTED)
+    find_used_keys = Method(FIND_USED_KEYS)
     mark_ingested = Method(MARK_INGESTED)
     history = Method(memories.HISTORY)
     record_outcome = Method(memories.RECORD_OUTCOME)

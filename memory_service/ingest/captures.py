@@ -10,26 +10,34 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from uuid import UUID
 
 from msgspec import structs
 
 from memory_service.capture import names, tags
 from memory_service.capture.clean import Cleaner
+from memory_service.capture.redact import redact, redact_json
 from memory_service.client import Client
 from memory_service.ingest.dates import read_date
-from memory_service.ingest.job import Item, Job, was_forgotten
+from memory_service.ingest.job import Item, Job, unless_forbidden, was_forgotten
 from memory_service.ingest.rows import Row
 from memory_service.protocol.errors import ServiceError, invalid
 from memory_service.protocol.kinds import Kind
-from memory_service.protocol.memories import Capture, Memory
+from memory_service.protocol.memories import Capture, Memory, checksum_of
 from memory_service.protocol.reading import read
 
 _OUR_KEY = "ingest:"
+_ALWAYS_SAID = ("session_id", "source", "thought_type", "track", "branch", "expires_at", "fact_key")
+_ELSE_INFERRED = ("kind", "tier", "principal", "user_id")
 
 
 class _Checked(NamedTuple):
     item: Item
     draft: Memory
+
+    @property
+    def key(self) -> str:
+        return self.item.capture.idempotency_key or ""
 
 
 def is_capture(value: object) -> bool:
@@ -44,7 +52,7 @@ def ingest_captures(job: Job, file: Path, rows: Iterable[Row]) -> None:
     for project in dict.fromkeys(one.draft.project for one in checked):
         job.report.saw(project)
     if job.writer:
-        _store(job, job.writer, [one.item for one in checked])
+        _store(job, job.writer, _new_among(job, checked))
     else:
         _foresee(job, checked)
 
@@ -83,6 +91,59 @@ def _checked(job: Job, file: Path, rows: Iterable[Row]) -> Iterator[_Checked]:
             yield _Checked(Item(capture, file, row.line), draft.memory)
 
 
+def _new_among(job: Job, checked: Sequence[_Checked]) -> list[Item]:
+    """A key of ours changes with the project's name and with what is redacted, so a row is also known by its record."""
+    stored, deleted = set(), set()
+    for project in {one.draft.project for one in checked}:
+        used = job.used_keys(project, (one.key for one in checked if one.draft.project == project))
+        stored |= {(project, key) for key in used.stored}
+        deleted |= {(project, key) for key in used.deleted if key.startswith(_OUR_KEY)}
+    is_stored = [(one.draft.project, one.key) in stored for one in checked]
+    accounted: set[UUID] = set()
+    new = []
+    for at in sorted(range(len(checked)), key=lambda at: not is_stored[at]):  # a record accounts for one row
+        row = checked[at]
+        if (row.draft.project, row.key) in deleted:
+            job.report.forgotten += 1
+        elif (is_stored[at] or row.key.startswith(_OUR_KEY)) and (record := _record_of(job, row, accounted)):
+            accounted.add(record.id)
+            job.report.unchanged += 1
+        else:
+            new.append(at)
+    return [checked[at].item for at in sorted(new)]
+
+
+def _record_of(job: Job, row: _Checked, accounted: set[UUID]) -> Memory | None:
+    draft, user = row.draft, names.trimmed(row.item.capture.user_id)
+    if (whose := (draft.project, draft.agent_id, user)) not in job.earlier_rows:
+        by_text = job.earlier_rows[whose] = {}
+        with unless_forbidden():
+            for memory in job.stored(draft.project, agent_id=draft.agent_id, user_id=user):
+                by_text.setdefault(_checksum(memory), []).append(structs.replace(memory, content=""))
+    alike = job.earlier_rows[whose].get(draft.checksum, ())
+    return next((one for one in alike if one.id not in accounted and _says_the_same(row, one)), None)
+
+
+def _says_the_same(row: _Checked, memory: Memory) -> bool:
+    """What a row leaves open is not compared, since another release may infer it otherwise."""
+    given, draft = row.item.capture, row.draft
+    compared = [*_ALWAYS_SAID, *(name for name in _ELSE_INFERRED if getattr(given, name))]
+    is_timed = draft.occurred_at != draft.created_at
+    return (
+        all(getattr(memory, name) == getattr(draft, name) for name in compared)
+        and memory.occurred_at == (draft.occurred_at if is_timed else memory.created_at)
+        and redact_json(memory.metadata)[0] == draft.metadata
+        and {*draft.tags} <= {*memory.tags}
+        and given.shared in (None, memory.user_id is None)
+        and not given.supersedes
+    )
+
+
+def _checksum(memory: Memory) -> str:
+    """Of its text as it would be stored today."""
+    return memory.checksum if memory.content_truncated is True else checksum_of(redact(memory.content)[0])
+
+
 def _store(job: Job, client: Client, items: Sequence[Item]) -> None:
     for item, result in zip(items, job.send(client, "Storing", items), strict=True):
         if was_forgotten(result):
@@ -112,5 +173,5 @@ def _foresee(job: Job, checked: Sequence[_Checked]) -> None:
 
 
 def _likeness(memory: Memory, *, timed: bool) -> Hashable:
-    text = (memory.project, memory.checksum, memory.track, memory.branch)
+    text = (memory.project, _checksum(memory), memory.track, memory.branch)
     return text if memory.kind is Kind.DURABLE_MEMORY else (text, memory.session_id, timed and memory.occurred_at)

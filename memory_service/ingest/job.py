@@ -1,8 +1,10 @@
 """One run: its options, its report, and its calls to the service."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from uuid import UUID
@@ -17,6 +19,7 @@ from memory_service.local.pauses import Pauses
 from memory_service.protocol import limits
 from memory_service.protocol.errors import ServiceError
 from memory_service.protocol.hooks import Observation
+from memory_service.protocol.ingested import UsedKeys
 from memory_service.protocol.memories import OWNER, BatchResult, Capture, Memory
 from memory_service.protocol.projects import RESOLVE_PROJECT, Resolved
 
@@ -112,6 +115,7 @@ class Job:
     allow_older: bool = False
     shared: bool = False
     left_out: set[Path] = field(default_factory=set)  # the files and folders that were ignored or excluded
+    earlier_rows: dict[Hashable, dict[str, list[Memory]]] = field(default_factory=dict)  # see captures.py
     report: Report = field(default_factory=Report)
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None
 
@@ -147,6 +151,16 @@ class Job:
             if (cursor := page.next_cursor) is None:
                 return
 
+    def used_keys(self, project: str, keys: Iterable[str]) -> UsedKeys:
+        """Where the caller may not write, none is: storing will report that."""
+        used, waiting = UsedKeys([], []), iter(keys)
+        while self.writer and (some := list(islice(waiting, limits.BATCH_ITEMS))):
+            with unless_forbidden():
+                found = self.writer.find_used_keys(some, project)
+                used.stored += found.stored
+                used.deleted += [] if self.restore else found.deleted
+        return used
+
     def send(self, client: Client, stage: str | None, items: Sequence[Item]) -> Iterator[BatchResult]:
         """One result for each item, in order. The service's warnings are reported."""
         for batch in _batches(self.tracked(stage, items) if stage else items):
@@ -159,6 +173,15 @@ class Job:
                 for warning in result.warnings or () if result.status == "stored" else ():
                     self.report.warn(item.file, item.line, warning.message)
                 yield result
+
+
+@contextmanager
+def unless_forbidden() -> Iterator[None]:
+    try:
+        yield
+    except ServiceError as refusal:
+        if refusal.status != 403:
+            raise
 
 
 def was_forgotten(result: BatchResult) -> bool:

@@ -1,8 +1,8 @@
 """Storing a transcript's records, a part at a time, less those that hooks or an earlier run have stored.
 
 A transcript is stored as its hooks would have stored it, with the original times. The `source` is `transcript:` and
-the event's name. Its project is that of the folder in which the session began or, if that is gone, of the remote
-that the agent noted.
+the event's name. Its project is the one that holds some of the session already, or else that of the folder in which
+the session began or, if that is gone, of the remote that the agent noted.
 
 A transcript that grew, a resumed session and a fork add only what is new, and what hooks stored is left out. A tool
 call is known by its id. A message, or a call without an id, is known by its session, its text and a time within ten
@@ -16,13 +16,15 @@ minutes. A run that the transcript leaves running gets a provisional result, whi
   branch.
 """
 
+import json
 import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cache, partial
-from itertools import islice
+from hashlib import sha256
+from itertools import compress, islice
 from pathlib import Path
 from typing import NamedTuple
 from uuid import UUID
@@ -33,6 +35,7 @@ from memory_service.agents.events import Occasion, TaskEnded, ToolCall
 from memory_service.agents.records import Fields, records_at_end, records_of
 from memory_service.agents.transcripts import Entry, Lines
 from memory_service.capture import names
+from memory_service.capture.redact import redact
 from memory_service.client import ServiceError
 from memory_service.ingest.dates import read_date
 from memory_service.ingest.job import Item, Job, Unreadable, was_forgotten
@@ -58,13 +61,21 @@ class Found(NamedTuple):
     draft: Memory
     subject: str
     time_is_rough: bool
+    first_key: str = ""  # the idempotency key that release 0.1.0 gave the first record of its entry
+
+    @property
+    def keys(self) -> set[str]:
+        """Those that release 0.1.0 may have stored it under. A report had one of its own."""
+        own = self.item.capture.idempotency_key if self.draft.thought_type == "dispatch" else None
+        return {self.first_key, own or self.first_key}
 
     @classmethod
     def of(cls, item: Item, draft: Memory, entry: Entry) -> "Found":
         calls = [event.call if isinstance(event, TaskEnded) else event for event in entry.events]
         call = next((one for one in calls if isinstance(one, ToolCall)), None)
         subject = text.one_line(tools.subject_of(call) or call.name, 500)[:_SUBJECT_CHARS] if call else ""
-        return cls(item, draft, subject, entry.time_is_rough)
+        identity = json.dumps([f"{draft.agent_id}:{entry.identity}", 0])
+        return cls(item, draft, subject, entry.time_is_rough, f"event:{sha256(identity.encode()).hexdigest()[:32]}")
 
 
 class _Stored(NamedTuple):
@@ -84,11 +95,13 @@ class Recogniser:
         self._job = job
         self._accounted: set[UUID] = set()
         self._keys: set[str | None] = set()
+        self.sessions_held: set[str | None] = set()
 
     def new_among(self, part: Sequence[Found]) -> list[Found]:
         part = [one for one in part if self._is_first(one)]
         stored: defaultdict[Hashable, list[_Stored]] = defaultdict(list)
         for memory in self._stored_around(part):
+            self.sessions_held.add(memory.session_id)
             for mark in ((memory.session_id, memory.thought_type), _id_mark(memory)):
                 stored[mark].append(_Stored(memory, memory.content.partition("\n")[0], _words(memory)))
         known = {at for at, one in enumerate(part) if _is_known_by_id(one.draft, stored)}
@@ -166,8 +179,9 @@ def _leeway(found: Found, memory: Memory) -> timedelta:
 
 
 def _words(memory: Memory) -> str:
-    """An earlier release may have left wrappers in a prompt."""
-    said = messages.typed(memory.content) if memory.thought_type == "prompt" else messages.said(memory.content)
+    """An earlier release may have left wrappers in a prompt, or a secret that is recognised by now."""
+    content = redact(memory.content[: 4 * _COMPARED_CHARS])[0] + memory.content[4 * _COMPARED_CHARS :]
+    said = messages.typed(content) if memory.thought_type == "prompt" else messages.said(content)
     return messages.fingerprint(said[: 2 * _COMPARED_CHARS])[:_COMPARED_CHARS] or said
 
 
@@ -204,8 +218,10 @@ def ingest_entries(job: Job, file: Path, agent: Agent, entries: Iterable[Entry])
     found, recogniser, projects = _records(job, file, agent, entries), Recogniser(job), set()
     while part := sorted(islice(found, _RECORDS_AT_A_TIME), key=lambda one: one.draft.occurred_at):
         projects |= {one.draft.project for one in part}
-        new = [one.item for one in recogniser.new_among(part)]
-        job.report.unchanged += len(part) - len(new)
+        unknown = recogniser.new_among(part)
+        new = [one.item for one in _not_deleted(job, unknown, recogniser.sessions_held)]
+        job.report.unchanged += len(part) - len(unknown)
+        job.report.forgotten += len(unknown) - len(new)
         if job.writer is None:
             job.report.added += len(new)
             continue
@@ -218,6 +234,24 @@ def ingest_entries(job: Job, file: Path, agent: Agent, entries: Iterable[Entry])
     return projects
 
 
+def _not_deleted(job: Job, found: Sequence[Found], sessions_held: set[str | None]) -> list[Found]:
+    """Release 0.1.0 left only the key of what it deleted, and made fewer records of an entry.
+
+    A session of which nothing is left was forgotten whole, up to its last deleted entry.
+    """
+    deleted: set[Hashable] = set()
+    for project in {one.draft.project for one in found}:
+        keys = (key for one in found if one.draft.project == project for key in one.keys)
+        deleted |= {(project, key) for key in job.used_keys(project, keys).deleted}
+    is_gone = [any((one.draft.project, key) in deleted for key in one.keys) for one in found]
+    until = {one.draft.session_id: one.draft.occurred_at for one in compress(found, is_gone)}
+
+    def went_with_its_session(draft: Memory) -> bool:
+        return draft.session_id in until.keys() - sessions_held and draft.occurred_at <= until[draft.session_id]
+
+    return [one for one, gone in zip(found, is_gone, strict=True) if not (gone or went_with_its_session(one.draft))]
+
+
 def _lines(job: Job, file: Path, rows: Iterable[Row]) -> Lines:
     for row in rows:
         if isinstance(row.value, dict):
@@ -228,6 +262,7 @@ def _lines(job: Job, file: Path, rows: Iterable[Row]) -> Lines:
 
 def _records(job: Job, file: Path, agent: Agent, entries: Iterable[Entry]) -> Iterator[Found]:
     project_of, root_of = cache(partial(project_of_session, job)), cache(_root_of)
+    holder_of = cache(partial(_project_holding, job, agent))
     is_told = False
     first_folders: dict[str, str] = {}
     starts: dict[str, Fields] = {}
@@ -242,11 +277,12 @@ def _records(job: Job, file: Path, agent: Agent, entries: Iterable[Entry]) -> It
                     job.report.skip(file, "Recording is or was paused for some or all of it.")
                 is_told = True
                 continue
-            project = job.project if job.project_chosen else project_of(first, entry.remote)
+            session = text.one_line(entry.session, 200)
+            project = job.project if job.project_chosen else holder_of(session) or project_of(first, entry.remote)
             occasion = Occasion(
                 agent=agent.name,
                 name=entry.name,
-                session=text.one_line(entry.session, 200),
+                session=session,
                 identity=f"{agent.name}:{entry.identity}",
                 time=time.isoformat(),
                 folder=entry.folder,
@@ -279,6 +315,12 @@ def _time_of(entry: Entry) -> datetime:
         return read_date(entry.time)
     except ValueError as error:
         raise ServiceError(422, "invalid", f"`timestamp` {error}.") from None
+
+
+def _project_holding(job: Job, agent: Agent, session: str) -> str | None:
+    """A session stays in one project, though its folder may stand for another by now."""
+    held = job.stored(None, session_id=session, agent_id=agent.name) if names.trimmed(session) else ()
+    return next((one.project for one in held if (one.source or "").startswith(("hook:", "transcript:"))), None)
 
 
 def project_of_session(job: Job, folder: str, remote: str) -> str:

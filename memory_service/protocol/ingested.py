@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from memory_service.protocol import limits
 from memory_service.protocol.base import ForUser, Name, Operation, Role
 
 Digest = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", description="Of the file and of how it was read.")]
@@ -35,6 +36,24 @@ class MarkIngested(ForUser):
     project: Name | None = None
 
 
+class FindUsedKeys(ForUser):
+    """Among the idempotency keys of shared records and of the caller's own.
+
+    `ingest` asks this so that what was deleted stays out, even if today's release makes other records of it.
+    """
+
+    keys: Annotated[list[Name], Meta(max_length=limits.BATCH_ITEMS, description="Idempotency keys.")]
+    project: Name | None = None
+
+
+class UsedKeys(Struct):
+    stored: list[str]
+    deleted: list[str]
+
+
+FIND_USED_KEYS = Operation(
+    "find_used_keys", "POST", "/v1/ingested/keys", FindUsedKeys, UsedKeys, Role.WRITER, "Ask which keys were used"
+)
 FIND_INGESTED = Operation(
     "find_ingested", "GET", "/v1/ingested", FindIngested, Ingested, Role.READER, "Ask whether a file was ingested"
 )

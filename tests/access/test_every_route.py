@@ -176,6 +176,7 @@ CALLS = [
     Call("POST", "/v1/observations/batch", "writer", [{"content": SECRET, "unless": ["deal-2"]}], project="items"),
     Call("POST", "/v1/capture/batch", "writer", [{"content": SECRET}], project="items"),
     in_body("POST", "/v1/capture/messages", "writer", messages=[{"role": "user", "content": SECRET}]),
+    in_body("POST", "/v1/ingested/keys", "writer", keys=["deal-1"]),
     in_body("PUT", "/v1/ingested", "writer", digest="b" * 64, records=1),
     in_body("POST", "/v1/share", "writer", session_id="talks"),
     in_body("POST", "/v1/facts/verify", "writer", key="merger.date", version=1),

@@ -4,6 +4,7 @@ import json
 
 from memory_service.protocol import limits
 from tests.support.files import counts, write
+from tests.support.stores import weaker_redaction
 
 DECISION = {"content": "We use advisory locks.", "thought_type": "decision", "occurred_at": "2026-03-25T10:00:00Z"}
 PROMPT = {"content": "run tests", "source": "prompt", "session_id": "s-1"}
@@ -69,3 +70,28 @@ async def test_rows_are_repaired_and_classified_as_any_capture_is(api, ingest, t
     assert counts(report) == {"added": 251}
     assert [(warning.line, "U+FFFD" in warning.message) for warning in report.warnings] == [(1, True)]
     assert await api.listed() == ["ok\ufffd cut \ufffd"]
+
+
+async def test_rows_are_known_after_their_project_is_renamed(api, ingest, tmp_path):
+    rows = [DECISION, PROMPT, PROMPT, {"content": "12 passed", "source": "ci", "metadata": {"job": 1}}]
+    file = write(tmp_path, {"a.jsonl": lines(*rows)}) / "a.jsonl"
+    await ingest(file, project="shop")
+    (decision,) = (await api.ok("GET", "/v1/recent", kinds="durable_memory"))["results"]
+    await api.note("We use row locks.", supersedes=decision["id"], project="shop")
+    await api.ok("POST", "/v1/projects/rename", {"project": "shop", "to": "store"})
+    assert counts(await ingest(file, project="store")) == {"unchanged": 4}
+    changed = [PROMPT | {"occurred_at": "2026-01-01"}, rows[3] | {"metadata": {"job": 2}}, rows[3] | {"tags": ["x"]}]
+    file.write_text(lines(*changed, *rows, PROMPT))
+    assert counts(await ingest(file, project="store")) == {"unchanged": 4, "added": 4}
+
+
+async def test_rows_are_known_though_more_is_redacted_by_now(api, ingest, tmp_path, monkeypatch):
+    row = {"content": "Checked <private>the lease</private> twice", "source": "ci"}
+    file = write(tmp_path, {"a.jsonl": lines(row, row | {"idempotency_key": "run-8"})}) / "a.jsonl"
+    with weaker_redaction(monkeypatch):
+        await ingest(file)
+    assert await api.listed() == [row["content"]] * 2
+    for apply in (False, True):
+        await api.ok("POST", "/v1/rescan", {"apply": apply})
+        report = await ingest(file)
+        assert (counts(report), report.errors) == ({"unchanged": 2}, [])

@@ -1,6 +1,9 @@
 """A small store with something of everything, and all that the API says about a store."""
 
 import json
+from contextlib import contextmanager
+
+from memory_service.capture import redact
 
 PROJECTS = ("shop", "支付")
 EXACT_VALUE = '{"z": 0.1000000000000000055511151231257827, "a": [12345678901234567890123, null, "é"]}'
@@ -159,3 +162,13 @@ def file_of(lines):
 async def forget(api, **filters):
     preview = await api.ok("POST", "/v1/forget", filters)
     return await api.ok("POST", "/v1/forget", filters | {"confirmation": preview["confirmation"]})
+
+
+@contextmanager
+def weaker_redaction(monkeypatch):
+    """As in an earlier release, which recognised less."""
+    with monkeypatch.context() as patch:
+        patch.setattr(redact, "_FINDERS", ())
+        patch.setattr(redact, "find_private", lambda text: iter(()))
+        patch.setattr(redact, "_harmless", set())
+        yield

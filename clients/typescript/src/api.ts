@@ -481,6 +481,16 @@ export type FactsAudit = {
   warnings: Notice[];
 };
 
+/** Among the idempotency keys of shared records and of the caller's own. `ingest` asks this so that what was deleted stays out, even if today's release makes other records of it. */
+export type FindUsedKeys = {
+  /** Idempotency keys. */
+  keys: string[];
+  /** The project. */
+  project?: string | null;
+  /** The user that this is for. */
+  user_id?: string | null;
+};
+
 /** At least one filter. Noise and superseded records match too. Without `confirmation`, nothing is deleted. An admin deletes the records of all users, or with `user_id` of one. A writer names a session or a user, and deletes only their own. The first call returns a preview and a `confirmation`. The same request with that `confirmation` deletes, 500 records to a transaction. Records captured after the preview are left alone, and if the older matches have changed, nothing is deleted. A blank filter is refused. Facts and the records that they cite are spared. A request for the tier `cold` also spares a record that supersedes a warmer one. If it has no other filter than project, kind and `until`, it is a prune, and leaves the copy that an answer keeps of its prompt. Any other request removes that copy with the prompt. A prune also leaves records whose `source` is `history` until they expire. A logged query loses its text if a deleted record answered it best or holds half of its words, and when its project or session is deleted. */
 export type ForgetMatching = {
   /** The user that this is for. */
@@ -1891,6 +1901,13 @@ export type Turns = {
   later: string | null;
 };
 
+export type UsedKeys = {
+  /** Those whose record is stored. */
+  stored: string[];
+  /** Those whose record was deleted. */
+  deleted: string[];
+};
+
 /** `records` counts noise and superseded ones too. */
 export type User = {
   /** The user. */
@@ -2152,6 +2169,9 @@ export type FindIngestedInput = {
 
 /** All the `records` of a file are in this project. */
 export type MarkIngestedInput = MarkIngested;
+
+/** Among the idempotency keys of shared records and of the caller's own. `ingest` asks this so that what was deleted stays out, even if today's release makes other records of it. */
+export type FindUsedKeysInput = FindUsedKeys;
 
 /** No input. */
 export type ListKeysInput = {
@@ -2558,6 +2578,11 @@ export abstract class Methods {
   /** Note that a file was ingested. */
   markIngested(input: MarkIngestedInput, options?: CallOptions): Promise<null> {
     return this.call({ name: "markIngested", method: "PUT", path: "/v1/ingested", role: "writer", body: "fields" }, input, options);
+  }
+
+  /** Ask which keys were used. */
+  findUsedKeys(input: FindUsedKeysInput, options?: CallOptions): Promise<UsedKeys> {
+    return this.call({ name: "findUsedKeys", method: "POST", path: "/v1/ingested/keys", role: "writer", body: "fields" }, input, options);
   }
 
   /** List the keys. */

@@ -1,5 +1,6 @@
 """Forgetting one record, or all that match. The deletion is of the records that the preview counted."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,9 +12,12 @@ from msgspec import structs
 
 from memory_service.capture import names
 from memory_service.capture.clean import repair
+from memory_service.capture.pipeline import key_hash
+from memory_service.capture.redact import redact
 from memory_service.capture.tombstones import READ_CHARS, of_path, of_record, of_rule, of_session, path_of
 from memory_service.protocol.base import Role
 from memory_service.protocol.errors import ServiceError, invalid
+from memory_service.protocol.ingested import FIND_USED_KEYS, FindUsedKeys, UsedKeys
 from memory_service.protocol.kinds import Kind, Tier
 from memory_service.protocol.memories import FORGET, Forget, Forgotten, Memory, MemoryId
 from memory_service.protocol.recall import Filters
@@ -32,6 +36,7 @@ from memory_service.store.records import Record
 from memory_service.store.scopes import Scope
 from memory_service.store.selection import Selection
 from memory_service.store.sql import Connection
+from memory_service.store.turns import as_typed
 
 _TOGETHER = 500  # in one transaction, so that the project's other writers soon get their turn
 _EXAMPLES = 5
@@ -98,12 +103,29 @@ async def delete(connection: Connection, scope: Scope, doomed: Sequence[Memory],
         await told.forget_quoting(connection, scope, told.marks_of([*doomed, *withdrawn]))
     await changes.close_chain(connection, scope, *doomed)
     await memories.delete(connection, scope, *(memory.id for memory in doomed))
-    await bury(connection, scope, (one for memory in (*doomed, *withdrawn) for one in of_record(memory)))
+    await bury(connection, scope, await asyncio.to_thread(_hashes_of, [*doomed, *withdrawn]))
+
+
+def _hashes_of(deleted: Sequence[Memory]) -> set[bytes]:
+    """An older record may hold a wrapper, or a secret that is recognised by now. Its text would return without them."""
+    today = [structs.replace(one, content=redact(as_typed(one.content[:READ_CHARS], one.source))[0]) for one in deleted]
+    return {one for memory in (*deleted, *today) for one in of_record(memory)}
 
 
 async def bury(connection: Connection, scope: Scope, hashes: Iterable[bytes]) -> None:
     await tombstones.add(connection, scope, dict.fromkeys(hashes, clock.now()))
     await ingested.clear(connection, scope)
+
+
+@serves(FIND_USED_KEYS)
+async def find_used_keys(service: Service, caller: Caller, request: FindUsedKeys) -> UsedKeys:
+    hashes = {key_hash(key, user): key for key in request.keys for user in (None, caller.user)}
+    used = {}
+    if scope := await service.projects.find(caller, request.project):
+        async with service.database.connection() as connection:
+            used = await memories.used_keys(connection, scope, hashes)
+    stored = {hashes[one] for one, (_, memory_id) in used.items() if memory_id}
+    return UsedKeys(sorted(stored), sorted({hashes[one] for one in used} - stored))
 
 
 @serves(FORGET_MATCHING)
