@@ -10,10 +10,11 @@ _RECORDED = ("hook:", "transcript:")
 FOR_THE_TEAM = ("result", "commit", "pull_request")
 _OF_THE_PROJECT = ("decision", "convention", "lesson", "reference")
 _PREFERENCE_CHARS = 300  # a longer note is about more than that
+_OPENING_CHARS = len("From now on, always ")
 # Beside the wordings that `cues.toml` has for a liking.
 _OF_ONE_PERSON = re.compile(
     r"""(?ix) \b(?: (?:answer|address|call|ask|tell|show|give|remind|(?:reply|respond|talk|speak|write)\ to)\ me
-    | i\ (?:like|love|dislike) | user\ (?:prefers|likes|dislikes|hates|wants) )\b"""
+    | i\ (?:like|dislike) | user\ (?:prefers|likes|dislikes|hates|wants) )\b"""
 )
 
 
@@ -30,16 +31,22 @@ def is_personal(memory: Memory) -> bool:
 
 def _is_a_preference(memory: Memory) -> bool:
     """By its type, or if that says nothing, by its tags and its words."""
-    thought_type, text = (memory.thought_type or "").lower(), memory.content
+    thought_type = (memory.thought_type or "").lower()
     if "preference" in thought_type:
         return True
     is_a_note = memory.kind is Kind.DURABLE_MEMORY and not is_recorded(memory.source)
     if not is_a_note or thought_type in _OF_THE_PROJECT:
         return False
-    return not {"preference", "preferences"}.isdisjoint(memory.tags) or (
-        len(text) <= _PREFERENCE_CHARS
-        and (bool(_OF_ONE_PERSON.search(text)) or any(word.cue == "liking" for word in words_in(text)))
-    )
+    return not {"preference", "preferences"}.isdisjoint(memory.tags) or _opens_with_a_liking(memory.content)
+
+
+def _opens_with_a_liking(text: str) -> bool:
+    """Further on, or after a speaker's name, a liking is told of and not asked for."""
+    if len(text) > _PREFERENCE_CHARS:
+        return False
+    likings = [word.start for word in words_in(text) if word.cue == "liking"]
+    likings += [found.start() for found in _OF_ONE_PERSON.finditer(text)]
+    return any(start <= _OPENING_CHARS and ":" not in text[:start] for start in likings)
 
 
 def is_recorded(source: str | None) -> bool:

@@ -134,9 +134,11 @@ async def test_a_preference_is_its_users_own_without_being_called_one(team):
         await ann.note(text, **SHOP)
     await ann.note("Short answers", tags=["preference"], **SHOP)
     await ann.note("No emoji", thought_type="user_preference", **SHOP)
-    await ann.note("We prefer pnpm", **SHOP)
+    notes = ["We prefer pnpm", "Mia: I like the new cart", "The logs of the importer tell me that it retries"]
+    for text in notes:
+        await ann.note(text, **SHOP)
     await ann.note("I prefer Postgres, so we use it", thought_type="decision", **SHOP)
-    assert await ben.listed() == ["I prefer Postgres, so we use it", "We prefer pnpm", DECISION]
+    assert await ben.listed() == ["I prefer Postgres, so we use it", *reversed(notes), DECISION]
 
 
 async def test_someone_alone_can_replace_any_of_their_records_with_another(api):
