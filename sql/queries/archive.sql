@@ -91,8 +91,8 @@ WHERE scope = $1 AND series IS NOT NULL AND superseded_by IS NULL AND tier <> 'd
 GROUP BY series, user_id HAVING count(*) > 1
 
 -- name: has_fact_elsewhere
--- A merge may have put a suffix on the key.
+-- A merge may have put a suffix on the key. Across shards, Citus needs the subquery to have a column.
 SELECT EXISTS (
-    SELECT FROM facts f JOIN scopes s ON s.id = f.scope
+    SELECT 1 FROM facts f JOIN scopes s ON s.id = f.scope
     WHERE s.workspace = $1 AND f.scope <> $2 AND (f.key = $3 OR f.key >= $3 || '@' AND f.key < $3 || 'A')
       AND f.user_id = $4 AND f.version = $5 AND f.valid_from = $6)
